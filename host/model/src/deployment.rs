@@ -1,0 +1,129 @@
+//! One deployment, with its documents merged and its references checked.
+
+use std::collections::BTreeSet;
+use std::fmt;
+use std::time::Duration;
+
+use indexmap::IndexMap;
+use serde::{Deserialize, Serialize};
+
+use crate::{Diagnostic, Node, Place, Secret};
+
+#[derive(Debug)]
+pub struct Deployment {
+    pub name: String,
+    pub place: Place,
+    /// Each stage comes after all that it depends on.
+    pub stages: Vec<Stage>,
+    pub variables: IndexMap<String, Declared>,
+    pub features: IndexMap<String, Declared>,
+    pub secrets: IndexMap<String, Declared>,
+    pub properties: Node,
+    pub custom: Node,
+    /// How many values one environment overrides in another.
+    pub overrides: usize,
+    pub warnings: Vec<Diagnostic>,
+}
+
+#[derive(Debug)]
+pub struct Stage {
+    pub name: String,
+    pub place: Place,
+    /// Which deployer runs it.
+    pub deployer: String,
+    /// Where the deployer was named.
+    pub deployer_place: Place,
+    pub provisioner: Option<String>,
+    /// The provisioner's source folder, relative to the root, which is itself `.`.
+    pub source: Option<String>,
+    /// The stages that it directly waits for, as indices into [`Deployment::stages`]. It sees their
+    /// outputs, and those that they see.
+    pub after: Vec<usize>,
+    /// Limits what `deploy` does.
+    pub steps: Option<Vec<Step>>,
+    pub timeouts: IndexMap<Step, Duration>,
+    pub secrets: SecretGrant,
+    /// The `/stage`, `/settings` and `/platform` inputs, as `wit/inputs.wit` describes them.
+    pub description: Node,
+    pub settings: Node,
+    pub platform: Node,
+}
+
+#[derive(Debug, Default)]
+pub struct SecretGrant {
+    /// Its `secrets:` list, with `*` expanded, and those that its description, settings, modules,
+    /// platform or the merged properties name.
+    pub named: BTreeSet<String>,
+    /// It has no list, and its project lets a built-in deployer have every secret then.
+    pub all_if_built_in: bool,
+}
+
+/// A variable, feature or secret, and where its value is kept.
+#[derive(Debug)]
+pub struct Declared {
+    pub place: Place,
+    pub store: Store,
+}
+
+#[derive(Debug)]
+pub enum Store {
+    /// A variable or feature written in the document. It may hold `${output:}` tokens.
+    Constant(Node),
+    /// A secret written in the document.
+    ConstantSecret(Secret),
+    /// The environment, then `.env`.
+    Environment { name: String },
+}
+
+/// What a deployer can be asked to do.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Step {
+    ValidateWorkspace,
+    ValidateEnvironment,
+    Build,
+    Setup,
+    Check,
+    Plan,
+    ShowPlan,
+    Apply,
+    Output,
+    PlanDestroy,
+    Destroy,
+}
+
+impl Step {
+    /// Those that a stage's `steps` and the `step` command can name.
+    pub const NAMEABLE: [Self; 8] = [
+        Self::Setup,
+        Self::Check,
+        Self::Plan,
+        Self::Apply,
+        Self::Destroy,
+        Self::PlanDestroy,
+        Self::ShowPlan,
+        Self::Output,
+    ];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::ValidateWorkspace => "validate_workspace",
+            Self::ValidateEnvironment => "validate_environment",
+            Self::Build => "build",
+            Self::Setup => "setup",
+            Self::Check => "check",
+            Self::Plan => "plan",
+            Self::ShowPlan => "show_plan",
+            Self::Apply => "apply",
+            Self::Output => "output",
+            Self::PlanDestroy => "plan_destroy",
+            Self::Destroy => "destroy",
+        }
+    }
+}
+
+impl fmt::Display for Step {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.name())
+    }
+}
