@@ -1,0 +1,105 @@
+//! Confinement on Linux: no capabilities, Landlock for paths, and seccomp for the rest.
+
+mod attributes;
+mod bpf;
+mod landlock;
+mod notification;
+mod seccomp;
+
+use std::fs::{self, File};
+use std::io;
+use std::process::{Child, Command};
+use std::thread;
+
+use rustix::fs::MemfdFlags;
+use rustix::io::Errno;
+use rustix::process::{self, DumpableBehavior, Pid, Signal, WaitId, WaitIdOptions};
+use rustix::thread::{CapabilitySet, CapabilitySets};
+
+use crate::Enforcement;
+use crate::access::Rule;
+
+pub fn detect() -> Enforcement {
+    // Only trying tells: a container's own filter may refuse ours, or have the one listener.
+    let installs = |listen| on_own_thread(|| bpf::install(&bpf::allow(), listen)).is_ok();
+    let can_listen = installs(true);
+    Enforcement {
+        landlock_abi: landlock::abi(),
+        seccomp: can_listen || installs(false),
+        file_attributes: can_listen && notification::can_read_callers(),
+    }
+}
+
+/// Hides this process's memory from the tool, has the tool's orphans come to it, and gives up
+/// every capability, so that what it does for the tool is done with the tool's own rights.
+pub fn become_supervisor() -> io::Result<()> {
+    let held = rustix::thread::capabilities(None)?;
+    // Without this right the bounding set stays, but `no_new_privs` makes it moot.
+    if held.effective.contains(CapabilitySet::SETPCAP) {
+        for capability in (0..u64::BITS).map(|bit| CapabilitySet::from_bits_retain(1 << bit)) {
+            match rustix::thread::remove_capability_from_bounding_set(capability) {
+                Err(Errno::INVAL) => break,
+                removed => removed?,
+            }
+        }
+    }
+    // The ambient set empties along with these.
+    let none = CapabilitySet::empty();
+    let sets = CapabilitySets { effective: none, permitted: none, inheritable: none };
+    rustix::thread::set_capabilities(None, sets)?;
+    rustix::thread::set_no_new_privs(true)?;
+    process::set_dumpable_behavior(DumpableBehavior::NotDumpable)?;
+    Ok(process::set_child_subreaper(Some(process::getpid()))?)
+}
+
+pub fn memory_file() -> io::Result<Option<File>> {
+    Ok(Some(rustix::fs::memfd_create("cofferdam", MemfdFlags::CLOEXEC)?.into()))
+}
+
+/// The outer error is a failure to confine, and the inner one a failure to start.
+///
+/// Landlock and seccomp bind a thread and what it starts, so a thread confines itself, starts the
+/// tool and ends. For that instant Landlock sees it as one of the tool's own. The tool still cannot
+/// read our memory, as we are not dumpable, or signal the thread, as the filter refuses that.
+pub fn spawn_confined(
+    mut command: Command,
+    rules: &[Rule],
+    network: bool,
+    enforcement: &Enforcement,
+) -> io::Result<io::Result<Child>> {
+    let guard = enforcement.file_attributes.then(|| attributes::guard(rules)).transpose()?;
+    on_own_thread(move || {
+        if enforcement.landlock_abi > 0 {
+            landlock::restrict(rules, enforcement.landlock_abi).map_err(io::Error::other)?;
+        }
+        if enforcement.seccomp {
+            let filter = seccomp::filter(network, guard.is_some());
+            if let Some((listener, guard)) = bpf::install(&filter, guard.is_some())?.zip(guard) {
+                guard.send(listener).map_err(io::Error::other)?;
+            }
+        }
+        Ok(command.spawn())
+    })
+}
+
+/// Kills our children. None can be reaped, and its number reused, except by the calling thread.
+pub fn kill_orphans(_tool: Pid) {
+    let peek = WaitIdOptions::EXITED | WaitIdOptions::NOHANG | WaitIdOptions::NOWAIT;
+    let is_child = |which| process::waitid(which, peek).is_ok();
+    if !is_child(WaitId::All) {
+        return;
+    }
+    for entry in fs::read_dir("/proc").into_iter().flatten().flatten() {
+        let pid = entry.file_name().to_string_lossy().parse().ok().and_then(Pid::from_raw);
+        if let Some(child) = pid.filter(|&pid| is_child(WaitId::Pid(pid))) {
+            let _ = process::kill_process(child, Signal::KILL);
+        }
+    }
+}
+
+fn on_own_thread<T: Send>(work: impl FnOnce() -> io::Result<T> + Send) -> io::Result<T> {
+    thread::scope(|scope| {
+        let thread = thread::Builder::new().spawn_scoped(scope, work)?;
+        thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    })
+}

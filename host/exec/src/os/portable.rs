@@ -1,0 +1,36 @@
+//! Any other Unix: tools run, but unconfined, and [`detect`] says so.
+
+use std::fs::File;
+use std::io;
+use std::process::{Child, Command};
+
+use rustix::process::{Pid, Signal};
+
+use crate::Enforcement;
+use crate::access::Rule;
+
+pub fn detect() -> Enforcement {
+    Enforcement::default()
+}
+
+pub fn become_supervisor() -> io::Result<()> {
+    Ok(())
+}
+
+pub fn memory_file() -> io::Result<Option<File>> {
+    Ok(None)
+}
+
+pub fn spawn_confined(
+    mut command: Command,
+    _rules: &[Rule],
+    _network: bool,
+    _enforcement: &Enforcement,
+) -> io::Result<io::Result<Child>> {
+    Ok(command.spawn())
+}
+
+/// Orphans do not come to us here, so one that has left the tool's group is out of reach.
+pub fn kill_orphans(tool: Pid) {
+    let _ = rustix::process::kill_process_group(tool, Signal::KILL);
+}

@@ -1,0 +1,113 @@
+//! The process between the host and one tool. Its stdin is a socket to the host, and its stdout,
+//! which it only holds open, is the deployment's lock.
+
+mod files;
+mod relay;
+mod stopping;
+
+use std::ffi::c_int;
+use std::fs;
+use std::io;
+use std::os::fd::{AsFd, RawFd};
+use std::os::unix::net::UnixStream;
+use std::os::unix::process::CommandExt;
+use std::process::{Command, ExitCode};
+use std::sync::Arc;
+use std::time::Instant;
+
+use libc::{SIGHUP, SIGINT, SIGIO, SIGQUIT, SIGTERM};
+use rustix::process::Pid;
+
+use self::files::Files;
+use self::relay::Relay;
+use self::stopping::Watch;
+use crate::wire::{self, Exit, Failure, Kind, Order, Outcome};
+use crate::{access, os, temp};
+
+/// The first argument that makes our binary a supervisor.
+pub const SUPERVISE: &str = "__supervise";
+
+/// Only the host tells a supervisor to stop, so that no request reaches a tool twice.
+pub const IGNORED_SIGNALS: [c_int; 5] = [SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGIO];
+
+/// The supervisor's `main`. Call it before starting any thread.
+pub fn supervise() -> ExitCode {
+    serve().map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
+}
+
+fn serve() -> io::Result<()> {
+    let detached = detach().map_err(Failure::to("set up the supervisor"));
+    let host = Arc::new(UnixStream::from(io::stdin().as_fd().try_clone_to_owned()?));
+    let mut order = Order::receive(&*host)?;
+    let outcome = detached.and_then(|()| run(&mut order, &host));
+    temp::remove(&order.temp);
+    wire::send(&*host, Kind::Outcome, &serde_json::to_vec(&outcome)?)
+}
+
+fn run(order: &mut Order, host: &Arc<UnixStream>) -> Outcome {
+    let mut watch = Watch::new(host, Instant::now() + order.time_limit)
+        .map_err(Failure::to("watch the tool"))?;
+    let mut files = Files::place(order).map_err(Failure::to("prepare the tool's files"))?;
+    let rules = access::rules(&order.confinement, &order.root_only);
+    if let Some(stopped) = watch.stopped_already().map_err(Failure::to("watch the tool"))? {
+        return Ok(Exit::not_started(stopped));
+    }
+
+    let mut command = command(order);
+    let relay = files
+        .connect(&mut command)
+        .and_then(|sources| Relay::start(sources, host.clone()))
+        .map_err(Failure::to("relay the tool's output"))?;
+    let tool = os::spawn_confined(command, &rules, order.confinement.network, &order.enforcement)
+        .map_err(Failure::to("confine the tool"))?
+        .map_err(Failure::to(format!("start `{}`", order.program.display())))?;
+
+    let tool = Pid::from_child(&tool);
+    let exit = watch.until_exit(tool);
+    watch.sweep(tool);
+    relay.finish();
+    files.send_captured(host).map_err(Failure::to("read the file that the tool wrote"))?;
+    exit.map_err(Failure::to("watch the tool"))
+}
+
+#[expect(clippy::disallowed_methods, reason = "this starts the tool")]
+fn command(order: &Order) -> Command {
+    let mut command = Command::new(&order.program);
+    command.args(&order.args).env_clear().envs(order.env.iter().cloned());
+    command.current_dir(&order.dir).process_group(0);
+    command
+}
+
+/// Leaves behind the host's terminal, signals, descriptors and privileges.
+fn detach() -> io::Result<()> {
+    rustix::process::setsid()?;
+    for signal in IGNORED_SIGNALS {
+        // A handler ends at `exec`, whereas the tool would inherit `SIG_IGN`.
+        signal_hook::flag::register(signal, Arc::default())?;
+    }
+    unblock_signals();
+    withhold_descriptors()?;
+    os::become_supervisor()
+}
+
+#[expect(unsafe_code, reason = "the standard library cannot set the signal mask")]
+fn unblock_signals() {
+    let mut none = std::mem::MaybeUninit::uninit();
+    // SAFETY: the first call initialises the set that the second reads.
+    unsafe {
+        libc::sigemptyset(none.as_mut_ptr());
+        libc::pthread_sigmask(libc::SIG_SETMASK, none.as_ptr(), std::ptr::null_mut());
+    }
+}
+
+/// Whatever started the host may have left it descriptors, which no rule about paths would cover.
+#[expect(unsafe_code, reason = "inherited descriptors have no owner to borrow them from")]
+fn withhold_descriptors() -> io::Result<()> {
+    for entry in fs::read_dir("/dev/fd")? {
+        if let Ok(fd @ 3..) = entry?.file_name().to_string_lossy().parse::<RawFd>() {
+            // SAFETY: this sets a flag, and touches no memory.
+            unsafe { libc::fcntl(fd, libc::F_SETFD, libc::FD_CLOEXEC) };
+        }
+    }
+    Ok(())
+}

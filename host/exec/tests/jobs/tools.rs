@@ -1,0 +1,92 @@
+//! Real tools run confined, on nothing but what `installation` finds. A missing one is skipped.
+
+use std::path::{Path, PathBuf};
+use std::{env, fs};
+
+use cofferdam_exec::{Capture, Job, MemoryFile, Stopped, find_program, installation};
+
+use crate::support::Lab;
+
+crate::tests![terraform, tofu, pwsh, python];
+
+fn home() -> PathBuf {
+    env::home_dir().unwrap_or_default()
+}
+
+fn find(name: &str) -> Option<PathBuf> {
+    let tools = home().join(".cache/cofferdam-dev/tools/bin");
+    let search_path = format!("{}:{}", env::var("PATH").unwrap(), tools.display());
+    let found = find_program(name, &search_path, Path::new("/"));
+    if found.is_none() {
+        println!("skipped: `{name}` is not installed for this user");
+    }
+    found
+}
+
+fn job(lab: &Lab, program: &Path, args: &[&str]) -> Job {
+    let mut job = lab.job(program, args);
+    job.confinement.read = installation(program, Some(&home()));
+    job.env.push(("CHECKPOINT_DISABLE".into(), "1".into()));
+    job
+}
+
+fn terraform() {
+    find("terraform").inspect(|program| applies_and_stops_cleanly(program));
+}
+
+fn tofu() {
+    find("tofu").inspect(|program| applies_and_stops_cleanly(program));
+}
+
+fn applies_and_stops_cleanly(program: &Path) {
+    const MODULE: &str = r#"
+        variable "word" {}
+        resource "terraform_data" "quick" { input = var.word }
+        resource "terraform_data" "slow" {
+          input = terraform_data.quick.output
+          provisioner "local-exec" { command = "echo ${var.word} $((6 * 7)); sleep 1000" }
+        }"#;
+    let lab = Lab::new();
+    lab.masker.add("hunter2");
+    fs::write(lab.stage.join("main.tf"), MODULE).unwrap();
+    lab.lines(job(&lab, program, &["init"]));
+
+    let mut apply = job(&lab, program, &["apply", "-auto-approve"]);
+    let (name, contents) = ("x.tfvars.json".to_owned(), br#"{"word": "hunter2"}"#.to_vec());
+    apply.args.push(format!("-var-file={}", apply.temp.join(&name).display()));
+    apply.files.push(MemoryFile { name, contents, fifo: false });
+    let ran = lab.run_watching(apply, |line| {
+        if line.ends_with("*** 42") {
+            lab.runner.interrupt();
+        }
+    });
+    let printed = ran.lines.join("\n");
+    assert_eq!(ran.finished.stopped, Some(Stopped::Interrupted), "{printed}");
+    assert!(printed.contains("Interrupt received") && !printed.contains("Two interrupts"));
+    assert!(fs::read_to_string(lab.stage.join("terraform.tfstate")).unwrap().contains("quick"));
+    assert!(!lab.stage.join(".terraform.tfstate.lock.info").exists());
+}
+
+fn writes_a_captured_file(name: &str, args: &[&str]) {
+    let Some(program) = find(name) else { return };
+    let lab = Lab::new();
+    let mut job = job(&lab, &program, args);
+    job.env.push(("OUT".into(), job.temp.join("out.json").display().to_string()));
+    job.capture = Some(Capture::File("out.json".into()));
+    let ran = lab.run(job);
+    assert_eq!(ran.finished.captured, b"{\"a\":1}\n", "{:#?}", ran.lines);
+}
+
+fn pwsh() {
+    for write in ["Set-Content $env:OUT", "Out-File $env:OUT", "Add-Content $env:OUT"] {
+        let script = format!("@{{a = 1}} | ConvertTo-Json -Compress | {write}");
+        writes_a_captured_file("pwsh", &["-NoProfile", "-NonInteractive", "-Command", &script]);
+    }
+}
+
+fn python() {
+    let script = r#"import os, shutil, ssl, subprocess, sys
+shutil.copy2("/bin/echo", "echo")
+subprocess.run(["./echo", '{"a":1}'], stdout=open(os.environ["OUT"], "w"))"#;
+    writes_a_captured_file("python3", &["-c", script]);
+}
