@@ -4,10 +4,11 @@ use std::collections::BTreeSet;
 use std::fmt;
 use std::time::Duration;
 
+use cofferdam_value::Plain;
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
-use crate::{Diagnostic, Node, Place, Secret};
+use crate::{Diagnostic, Node, Place, Secret, ValueType};
 
 #[derive(Debug)]
 pub struct Deployment {
@@ -49,10 +50,18 @@ pub struct Stage {
     pub platform: Node,
 }
 
+impl Stage {
+    /// The key of its entry under `access` in `cofferdam.yaml`.
+    pub fn access_key(&self) -> &str {
+        self.provisioner.as_deref().unwrap_or(&self.name)
+    }
+}
+
 #[derive(Debug, Default)]
 pub struct SecretGrant {
-    /// Its `secrets:` list, with `*` expanded, and those that its description, settings, modules,
-    /// platform or the merged properties name.
+    /// Its `secrets:` list, with `*` expanded, and those that its description, settings, platform
+    /// or the merged properties name. Of the modules, only those that it deploys count: the ones in
+    /// its namespaces whose `type` is its deployer, or that have none.
     pub named: BTreeSet<String>,
     /// It has no list, and its project lets a built-in deployer have every secret then.
     pub all_if_built_in: bool,
@@ -63,6 +72,12 @@ pub struct SecretGrant {
 pub struct Declared {
     pub place: Place,
     pub store: Store,
+    /// What a value from the environment is turned into. A constant already has been.
+    pub value_type: Option<ValueType>,
+    /// For when the environment has no value.
+    pub default: Option<Plain>,
+    /// The entries that this one took the place of, oldest first.
+    pub replaced: Vec<Declared>,
 }
 
 #[derive(Debug)]
@@ -73,6 +88,8 @@ pub enum Store {
     ConstantSecret(Secret),
     /// The environment, then `.env`.
     Environment { name: String },
+    /// The same, but an empty value is a missing one: GitHub gives an unset secret that way.
+    GitHub { name: String },
 }
 
 /// What a deployer can be asked to do.
@@ -105,7 +122,11 @@ impl Step {
         Self::Output,
     ];
 
-    pub fn name(self) -> &'static str {
+    pub(crate) fn named(name: &str) -> Option<Self> {
+        Self::NAMEABLE.into_iter().find(|step| step.name() == name)
+    }
+
+    pub const fn name(self) -> &'static str {
         match self {
             Self::ValidateWorkspace => "validate_workspace",
             Self::ValidateEnvironment => "validate_environment",

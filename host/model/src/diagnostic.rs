@@ -1,7 +1,6 @@
 //! What is wrong, where, and how to fix it.
 
 use std::fmt;
-use std::path::Path;
 use std::sync::Arc;
 
 use serde::Serialize;
@@ -13,6 +12,12 @@ pub struct Place {
     pub file: Arc<str>,
     pub line: u32,
     pub column: u32,
+}
+
+impl Place {
+    pub(crate) fn on_line(file: &str, line: usize) -> Self {
+        Self { file: file.into(), line: line as u32, column: 1 }
+    }
 }
 
 impl fmt::Display for Place {
@@ -53,10 +58,20 @@ impl Diagnostic {
         Self { hint: Some(hint.into()), ..self }
     }
 
-    /// For a terminal, quoting the offending line unless it may hold a secret.
-    pub fn render(&self, root: &Path) -> String {
-        let _ = root;
-        self.to_string()
+    /// Hints at the known word that `word` most likely meant, or else lists them if they are few.
+    pub fn suggest<'a>(self, word: &str, known: impl IntoIterator<Item = &'a str>) -> Self {
+        let known: Vec<_> = known.into_iter().collect();
+        match nearest(word, known.iter().copied()) {
+            Some(meant) => self.hint(format!("did you mean `{meant}`?")),
+            None if (1..=20).contains(&known.len()) => {
+                self.hint(format!("expected {}", one_of(known)))
+            }
+            None => self,
+        }
+    }
+
+    pub fn is_error(&self) -> bool {
+        self.severity == Severity::Error
     }
 }
 
@@ -77,6 +92,49 @@ impl std::error::Error for Diagnostic {}
 #[derive(Clone, Debug, Default)]
 pub struct Diagnostics(pub Vec<Diagnostic>);
 
+impl Diagnostics {
+    pub fn has_errors(&self) -> bool {
+        self.0.iter().any(Diagnostic::is_error)
+    }
+
+    /// In the order of their places, each once.
+    pub fn sorted(mut self) -> Self {
+        self.0.sort_by(|a, b| (&a.place, &a.message).cmp(&(&b.place, &b.message)));
+        self.0.dedup();
+        self
+    }
+
+    pub(crate) fn add(&mut self, diagnostic: Diagnostic) {
+        self.0.push(diagnostic);
+    }
+
+    pub(crate) fn include(&mut self, other: &Self) {
+        self.0.extend_from_slice(&other.0);
+    }
+
+    /// The value, or else its error is recorded.
+    pub(crate) fn take<T>(&mut self, result: Result<T, Diagnostic>) -> Option<T> {
+        result.map_err(|diagnostic| self.add(diagnostic)).ok()
+    }
+
+    /// Records that `word` is not one of the `known` words.
+    pub(crate) fn add_unknown<'a>(
+        &mut self,
+        diagnostic: Diagnostic,
+        word: &str,
+        known: impl IntoIterator<Item = &'a str>,
+    ) {
+        // A suggestion reads every known word, which adds up when thousands are wrong.
+        let is_among_first = self.0.len() < 100;
+        self.add(if is_among_first { diagnostic.suggest(word, known) } else { diagnostic });
+    }
+
+    /// The value, unless there is an error.
+    pub(crate) fn or<T>(self, value: T) -> Result<T, Self> {
+        if self.has_errors() { Err(self.sorted()) } else { Ok(value) }
+    }
+}
+
 impl From<Diagnostic> for Diagnostics {
     fn from(diagnostic: Diagnostic) -> Self {
         Self(vec![diagnostic])
@@ -91,9 +149,19 @@ impl fmt::Display for Diagnostics {
 
 impl std::error::Error for Diagnostics {}
 
+/// Words as a message lists them: `a`, `b` or `c`.
+pub(crate) fn one_of<'a>(words: impl IntoIterator<Item = &'a str>) -> String {
+    let words: Vec<_> = words.into_iter().map(|word| format!("`{word}`")).collect();
+    match words.split_last() {
+        Some((last, rest)) if !rest.is_empty() => format!("{} or {last}", rest.join(", ")),
+        _ => words.concat(),
+    }
+}
+
 /// The known word that a misspelt one most likely meant.
 pub fn nearest<'a>(word: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
-    let distance = |other: &str| strsim::damerau_levenshtein(&word.to_lowercase(), &other.to_lowercase());
+    let distance =
+        |other: &str| strsim::damerau_levenshtein(&word.to_lowercase(), &other.to_lowercase());
     known
         .into_iter()
         .map(|other| (distance(other), other))

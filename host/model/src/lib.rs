@@ -2,21 +2,41 @@
 //!
 //! Both API versions are lowered to one [`Deployment`], and nothing past this crate knows which
 //! was used. Loading starts no process and reads no secret: [`Values`] does that, later.
+//!
+//! A file goes through `discovery` and `yaml` into the `library`. A document is checked against
+//! its `schema` when it is first used, and `lower` makes a deployment of the checked documents.
 
 mod ambient;
 mod deployment;
 mod diagnostic;
+mod discovery;
+mod document;
+mod dotenv;
+mod explain;
+mod library;
+mod lower;
+mod merge;
 mod node;
+mod paths;
 mod project;
+mod render;
+mod schema;
 mod secret;
 mod settings;
+mod text_file;
+mod tokens;
+mod unsupported;
+mod value_type;
 mod values;
+mod yaml;
 
 pub use ambient::Ambient;
 pub use deployment::{Declared, Deployment, SecretGrant, Stage, Step, Store};
 pub use diagnostic::{Diagnostic, Diagnostics, Place, Severity, nearest};
+pub use explain::{Explained, Overridden};
 pub use node::{Node, NodeKind, Part, Token};
 pub use project::{Listing, Project};
 pub use secret::{Secret, Value};
 pub use settings::{Access, Settings, StageSettings};
+pub use value_type::ValueType;
 pub use values::Values;

@@ -1,7 +1,10 @@
 //! A value from the documents, which remembers where it was written.
 
+use std::convert::Infallible;
+use std::fmt;
 use std::sync::Arc;
 
+use cofferdam_value::Plain;
 use indexmap::IndexMap;
 
 use crate::{Place, Value};
@@ -43,7 +46,93 @@ pub enum Token {
     Output { stage: String, key: String },
 }
 
+/// As it is written in a document.
+impl fmt::Display for Token {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Variable(key) => write!(f, "${{var:{key}}}"),
+            Self::Feature(key) => write!(f, "${{feature:{key}}}"),
+            Self::Secret(key) => write!(f, "${{secret:{key}}}"),
+            Self::Output { stage, key } => write!(f, "${{output:{stage}.{key}}}"),
+        }
+    }
+}
+
+/// Thousands of files may set one value, and dropping that history by recursion would overflow
+/// the stack.
+impl Drop for Node {
+    fn drop(&mut self) {
+        while let Some(mut earlier) = self.replaced.take().and_then(Arc::into_inner) {
+            self.replaced = earlier.replaced.take();
+        }
+    }
+}
+
+impl NodeKind {
+    /// What it is, for a message that must not show the value.
+    pub(crate) fn described(&self) -> &'static str {
+        match self {
+            Self::Null => "`null`",
+            Self::Bool(_) => "a boolean",
+            Self::Number(_) => "a number",
+            Self::Text(_) => "text",
+            Self::Template(_) => "text with a token",
+            Self::List(_) => "a list",
+            Self::Map(_) => "a map",
+        }
+    }
+}
+
 impl Node {
+    pub fn new(kind: NodeKind, place: &Place) -> Self {
+        Self { kind, place: place.clone(), replaced: None }
+    }
+
+    pub(crate) fn text(text: impl Into<String>, place: &Place) -> Self {
+        Self::new(NodeKind::Text(text.into()), place)
+    }
+
+    pub(crate) fn list(items: impl IntoIterator<Item = Self>, place: &Place) -> Self {
+        Self::new(NodeKind::List(Arc::new(items.into_iter().collect())), place)
+    }
+
+    pub(crate) fn map<K: Into<String>>(
+        members: impl IntoIterator<Item = (K, Self)>,
+        place: &Place,
+    ) -> Self {
+        let members = members.into_iter().map(|(key, node)| (key.into(), node));
+        Self::new(NodeKind::Map(Arc::new(members.collect())), place)
+    }
+
+    pub(crate) fn empty_map(place: &Place) -> Self {
+        Self::new(NodeKind::Map(Arc::default()), place)
+    }
+
+    /// The node itself, unless it holds a token or is not text.
+    pub fn as_str(&self) -> Option<&str> {
+        match &self.kind {
+            NodeKind::Text(text) => Some(text),
+            _ => None,
+        }
+    }
+
+    /// The items of a list. Anything else has none.
+    pub fn items(&self) -> &[Self] {
+        match &self.kind {
+            NodeKind::List(items) => items,
+            _ => &[],
+        }
+    }
+
+    /// The members of a map. Anything else has none.
+    pub fn members(&self) -> impl Iterator<Item = (&str, &Self)> {
+        let map = match &self.kind {
+            NodeKind::Map(map) => Some(map.iter()),
+            _ => None,
+        };
+        map.into_iter().flatten().map(|(key, node)| (key.as_str(), node))
+    }
+
     /// A map's member by key, or a list's item by index.
     pub fn get(&self, key: &str) -> Option<&Self> {
         match &self.kind {
@@ -51,6 +140,77 @@ impl Node {
             NodeKind::List(items) => items.get(key.parse::<usize>().ok()?),
             _ => None,
         }
+    }
+
+    /// What is at a path of keys, written with dots.
+    pub(crate) fn at(&self, path: &str) -> Option<&Self> {
+        path.split('.').try_fold(self, |node, key| node.get(key))
+    }
+
+    pub(crate) fn str_at(&self, path: &str) -> Option<&str> {
+        self.at(path)?.as_str()
+    }
+
+    pub(crate) fn items_at(&self, path: &str) -> &[Self] {
+        self.at(path).map_or(&[], Self::items)
+    }
+
+    pub(crate) fn members_at(&self, path: &str) -> impl Iterator<Item = (&str, &Self)> + use<'_> {
+        self.at(path).into_iter().flat_map(Self::members)
+    }
+
+    pub(crate) fn flag_at(&self, path: &str) -> Option<bool> {
+        match self.at(path)?.kind {
+            NodeKind::Bool(flag) => Some(flag),
+            _ => None,
+        }
+    }
+
+    /// Sets a member of a map.
+    pub(crate) fn set(&mut self, key: &str, member: Self) {
+        if let NodeKind::Map(map) = &mut self.kind {
+            Arc::make_mut(map).insert(key.to_owned(), member);
+        }
+    }
+
+    pub(crate) fn is_null(&self) -> bool {
+        matches!(self.kind, NodeKind::Null)
+    }
+
+    pub(crate) fn is_map(&self) -> bool {
+        matches!(self.kind, NodeKind::Map(_))
+    }
+
+    /// A scalar without tokens, as it is spelt.
+    pub(crate) fn spelling(&self) -> Option<&str> {
+        match &self.kind {
+            NodeKind::Bool(flag) => Some(if *flag { "true" } else { "false" }),
+            NodeKind::Number(text) | NodeKind::Text(text) => Some(text),
+            _ => None,
+        }
+    }
+
+    /// A map's members or a list's items.
+    pub(crate) fn children(&self) -> impl Iterator<Item = &Self> {
+        self.items().iter().chain(self.members().map(|(_, member)| member))
+    }
+
+    /// Every token in the tree, with where it is.
+    pub fn tokens(&self) -> Vec<(&Token, &Place)> {
+        let NodeKind::Template(parts) = &self.kind else {
+            return self.children().flat_map(Self::tokens).collect();
+        };
+        let tokens = parts.iter().filter_map(|part| match part {
+            Part::Token(token) => Some((token, &self.place)),
+            Part::Text(_) => None,
+        });
+        tokens.collect()
+    }
+
+    /// The value with its tokens as they were written.
+    pub fn as_written(&self) -> Plain {
+        let Ok(value) = self.resolve::<Infallible>(&mut |token, _| Ok(token.to_string().into()));
+        value.masked()
     }
 
     /// The value with its tokens filled by `look_up`. A template always gives text, and that text
@@ -78,9 +238,9 @@ impl Node {
                 }
                 if is_secret { Value::Secret(crate::Secret::new(text)) } else { Value::Text(text) }
             }
-            NodeKind::List(items) => {
-                Value::List(items.iter().map(|item| item.resolve(look_up)).collect::<Result<_, _>>()?)
-            }
+            NodeKind::List(items) => Value::List(
+                items.iter().map(|item| item.resolve(look_up)).collect::<Result<_, _>>()?,
+            ),
             NodeKind::Map(map) => Value::Map(
                 map.iter()
                     .map(|(key, node)| Ok((key.clone(), node.resolve(look_up)?)))

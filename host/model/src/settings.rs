@@ -1,11 +1,27 @@
 //! `cofferdam.yaml`: the operator's own settings, kept out of the deployment documents.
 
+use std::collections::BTreeSet;
+use std::path::Path;
+
 use indexmap::IndexMap;
 
-use crate::{Place, Stage};
+use crate::{
+    Diagnostic, Diagnostics, Node, Place, Stage, dotenv, schema, text_file, unsupported, yaml,
+};
+
+pub const FILE: &str = "cofferdam.yaml";
 
 #[derive(Debug, Default)]
-pub struct Settings {}
+pub struct Settings {
+    root: Option<Node>,
+}
+
+/// The names by which the settings can refer to one deployment's stages.
+pub struct StageNames {
+    pub stages: BTreeSet<String>,
+    /// Its provisioners, and the stages that have none.
+    pub access_keys: BTreeSet<String>,
+}
 
 /// What applies to one stage. The stage's own entry is laid over its deployment's, and that over
 /// the project's; access adds up.
@@ -34,7 +50,136 @@ pub struct Access {
 }
 
 impl Settings {
+    pub(crate) fn read(root: &Path, problems: &mut Diagnostics) -> Self {
+        if !root.join(FILE).exists() {
+            return Self::default();
+        }
+        let text = text_file::read(root, FILE).map_err(Diagnostics::from);
+        let documents = text.and_then(|text| yaml::parse(FILE, &text));
+        let documents = documents.map_err(|errors| problems.include(&errors)).unwrap_or_default();
+        let mut documents = documents.iter().filter(|document| !document.is_null());
+        let settings =
+            Self { root: documents.next().and_then(|root| schema::check_settings(root, problems)) };
+        if let Some(extra) = documents.next() {
+            let error = Diagnostic::error(format!(
+                "`{FILE}` holds only the settings, as one YAML document"
+            ));
+            problems.add(error.at(&extra.place).hint("move this document to another file"));
+        }
+        settings.root.iter().for_each(|root| unsupported::check_settings(root, problems));
+        settings.check_environment_names(problems);
+        settings
+    }
+
     pub fn for_stage(&self, deployment: &str, stage: &Stage) -> StageSettings {
-        todo!("{deployment} {stage:?}")
+        let project = self.root.as_ref();
+        let deployment = self.deployment(deployment);
+        let own = deployment.and_then(|entry| entry.get("stages")?.get(&stage.name));
+        let mut settings = StageSettings::default();
+        [project, deployment, own].into_iter().flatten().for_each(|entry| settings.lay(entry));
+        let by_provisioner =
+            [project, deployment].map(|entry| entry?.get("access")?.get(stage.access_key()));
+        let grants = by_provisioner.into_iter().chain([own.and_then(|entry| entry.get("access"))]);
+        grants.flatten().for_each(|grant| settings.access.add(grant));
+        settings
+    }
+
+    fn deployment(&self, name: &str) -> Option<&Node> {
+        self.root.as_ref()?.get("deployments")?.get(name)
+    }
+
+    pub(crate) fn deployments(&self) -> impl Iterator<Item = (&str, &Node)> {
+        self.root.iter().flat_map(|root| root.members_at("deployments"))
+    }
+
+    /// Whether there is any key to hold against the deployments' stages.
+    pub(crate) fn names_stages(&self) -> bool {
+        self.root.iter().any(|root| root.get("access").or(root.get("deployments")).is_some())
+    }
+
+    pub(crate) fn check_access(&self, keys: &BTreeSet<String>, problems: &mut Diagnostics) {
+        self.root.iter().for_each(|root| check_keys(root, "access", "provisioner", keys, problems));
+    }
+
+    pub(crate) fn check_deployment(
+        &self,
+        name: &str,
+        names: &StageNames,
+        problems: &mut Diagnostics,
+    ) {
+        if let Some(entry) = self.deployment(name) {
+            check_keys(
+                entry,
+                "access",
+                &format!("provisioner in `{name}`"),
+                &names.access_keys,
+                problems,
+            );
+            check_keys(entry, "stages", &format!("stage of `{name}`"), &names.stages, problems);
+        }
+    }
+
+    fn check_environment_names(&self, problems: &mut Diagnostics) {
+        let stages = self.deployments().flat_map(|(_, entry)| entry.members_at("stages"));
+        let entries =
+            self.deployments().chain(stages).flat_map(|(_, entry)| entry.members_at("set_env"));
+        for (name, value) in entries.filter(|(name, _)| !dotenv::is_name(name)) {
+            problems.add(
+                Diagnostic::error(format!("`{name}` cannot name an environment variable"))
+                    .at(&value.place),
+            );
+        }
+    }
+}
+
+fn check_keys(
+    entry: &Node,
+    section: &str,
+    what: &str,
+    known: &BTreeSet<String>,
+    problems: &mut Diagnostics,
+) {
+    for (key, member) in entry.members_at(section).filter(|(key, _)| !known.contains(*key)) {
+        let error =
+            Diagnostic::error(format!("`{key}` is not the name of a {what}")).at(&member.place);
+        problems.add_unknown(error, key, known.iter().map(String::as_str));
+    }
+}
+
+fn placed_text(node: &Node) -> Option<(String, Place)> {
+    Some((node.as_str()?.to_owned(), node.place.clone()))
+}
+
+impl StageSettings {
+    fn lay(&mut self, entry: &Node) {
+        let tools = entry.members_at("tools");
+        self.tools.extend(
+            tools.filter_map(|(tool, program)| Some((tool.to_owned(), placed_text(program)?))),
+        );
+        let set_env = entry.members_at("set_env");
+        self.set_env.extend(
+            set_env.filter_map(|(name, value)| Some((name.to_owned(), value.as_str()?.to_owned()))),
+        );
+        self.allow_local_state |= entry.get("state").is_some();
+    }
+}
+
+impl Access {
+    fn add(&mut self, grant: &Node) {
+        for preset in grant.items_at("presets").iter().filter_map(placed_text) {
+            if !self.presets.iter().any(|(name, _)| *name == preset.0) {
+                self.presets.push(preset);
+            }
+        }
+        let lists = [
+            ("env", &mut self.env),
+            ("read", &mut self.read),
+            ("write", &mut self.write),
+            ("secrets", &mut self.secrets),
+        ];
+        for (key, list) in lists {
+            list.extend(grant.items_at(key).iter().filter_map(Node::as_str).map(str::to_owned));
+        }
+        self.network = grant.flag_at("network").or(self.network);
     }
 }

@@ -1,0 +1,114 @@
+//! Where files are: paths, v1 repositories, v2 remotes, and a `source` of files or of a chart.
+
+use std::path::Path;
+
+use super::loader::Loader;
+use crate::{Diagnostic, Node, paths, unsupported};
+
+impl<'a> Loader<'a> {
+    /// A path from the root. In v1 it may start at a repository, as `@name/path`.
+    pub fn path(&mut self, node: &Node) -> Option<String> {
+        let written = node.as_str()?;
+        let (base, path) = match written.strip_prefix('@').filter(|_| self.is_v1()) {
+            Some(rest) => {
+                let (name, path) = rest.split_once('/').unwrap_or((rest, ""));
+                let name = Node::text(name, &node.place);
+                let repository = self.declared_origin(&name)?;
+                (self.folder_of(repository, &name)?, path)
+            }
+            None => (".".to_owned(), written),
+        };
+        self.problems.take(paths::join(&base, path, &node.place))
+    }
+
+    /// The folder that a `source` names, unless it names a chart.
+    pub fn source_folder(&mut self, source: &Node) -> Option<String> {
+        let ("source_path", path) = self.required_choice(source, &["source_path", "chart_name"])?
+        else {
+            return None;
+        };
+        if let Some(reference) = source.get("reference") {
+            self.problems.add(unsupported::git_source(reference));
+        }
+        let base = match (source.get("remote"), source.get("repository")) {
+            (Some(name), _) => {
+                let remote = self.declared_origin(name)?;
+                self.folder_of(remote, name)?
+            }
+            // In v1, a repository that is not registered means the root.
+            (_, Some(name)) if let Some(repository) = self.origin(name) => {
+                self.folder_of(repository, name)?
+            }
+            _ => ".".to_owned(),
+        };
+        self.problems.take(paths::join(&base, path.as_str()?, &path.place))
+    }
+
+    pub fn chart_repository(&mut self, source: &Node) -> Option<Node> {
+        source.get("chart_name")?;
+        match self.choice(source, &["chart_repository", "remote"])? {
+            ("remote", name) => {
+                let remote = self.declared_origin(name)?;
+                if !matches!(remote.str_at("type"), Some("helm" | "oci")) {
+                    self.error(
+                        &name.place,
+                        "this remote is not a chart repository",
+                        "name a chart in it by `source_path`",
+                    );
+                }
+                remote.get("url").cloned()
+            }
+            (_, url) => Some(url.clone()),
+        }
+    }
+
+    /// v1's repositories, or v2's remotes.
+    fn origins(&self) -> &'a [Node] {
+        let (solution, key) = if self.is_v1() {
+            (&self.library.v1_solution, "repositories")
+        } else {
+            (&self.library.v2_solution, "remotes")
+        };
+        solution.as_ref().map_or(&[], |spec| spec.items_at(key))
+    }
+
+    fn origin(&self, name: &Node) -> Option<&'a Node> {
+        self.origins().iter().find(|origin| origin.str_at("name") == name.as_str())
+    }
+
+    fn declared_origin(&mut self, name: &Node) -> Option<&'a Node> {
+        let origin = self.origin(name);
+        if origin.is_none() {
+            let (what, manifest) = if self.is_v1() {
+                ("repository", ".strata/solution.json")
+            } else {
+                ("remote", "strata.yaml")
+            };
+            let word = name.as_str()?;
+            let error = Diagnostic::error(format!("there is no {what} `{word}`"))
+                .hint(format!("declare it in `{manifest}`"));
+            let known = self.origins().iter().filter_map(|origin| origin.str_at("name"));
+            self.problems.add_unknown(error.at(&name.place), word, known);
+        }
+        origin
+    }
+
+    fn folder_of(&mut self, origin: &Node, name: &Node) -> Option<String> {
+        let root = &self.library.root;
+        // A v1 repository of any other type is used as it is checked out.
+        let checkout = origin.str_at("path").filter(|path| root.join(path).is_dir());
+        let Some(folder) =
+            (if origin.str_at("type") == Some("local") { origin.str_at("url") } else { checkout })
+        else {
+            self.problems.add(unsupported::git_source(name));
+            return None;
+        };
+        let inside = paths::below(root, Path::new(folder));
+        if inside.is_none() {
+            let message =
+                format!("`{}` is in `{folder}`, which is outside the project", name.as_str()?);
+            self.error(&name.place, message, "move that folder below the project's root");
+        }
+        inside
+    }
+}

@@ -1,0 +1,105 @@
+//! The keys of a deployment and of a tenant.
+
+use super::Shape::{self, Any, Either, Flag, Folder, List, ListBy, OneOf, Record, Text};
+use super::common::*;
+use super::{key, required};
+use crate::Step;
+
+const STEP_NAMES: [&str; Step::NAMEABLE.len()] = {
+    let mut names = [""; Step::NAMEABLE.len()];
+    let mut index = 0;
+    while index < names.len() {
+        names[index] = Step::NAMEABLE[index].name();
+        index += 1;
+    }
+    names
+};
+
+const TIMEOUTS: Shape = Record(&[
+    key("setup", SECONDS),
+    key("check", SECONDS),
+    key("plan", SECONDS),
+    key("apply", SECONDS),
+    key("destroy", SECONDS),
+]);
+
+/// In v1 a stage; in v2, what tunes one of the workspace's steps.
+const STAGE: Shape = Record(&[
+    required("name", Folder).v1(),
+    required("step", Text).v2(),
+    DESCRIPTION,
+    key("type", Text).v1(),
+    key("provisioner", Text).v1(),
+    key("topology", Text).v1(),
+    key("depends_on", Either(&[Text, NAMES])).v1(),
+    key("steps", List(&OneOf(&STEP_NAMES))).v1(),
+    key("scope", Any).v1(),
+    key("approval", Any).v1(),
+    key("backend", Any).v1(),
+    key("timeouts", TIMEOUTS),
+    key("secrets", NAMES),
+    key("helm_namespaces", NAMES),
+    key("enabled", Any),
+    key("on_failure", OneOf(&["stop", "rollback", "continue"])),
+    key("health_checks", Any),
+    key("scripts", Any),
+    key("namespace", Any),
+]);
+
+const LOCKING: Shape = Record(&[
+    key("enabled", Flag),
+    key("strategy", OneOf(&["wrap", "delegate"])),
+    key("wait_timeout", Any),
+    key("force_unlock_after", Any),
+]);
+
+const ENVIRONMENT_FILES: Shape =
+    List(&Either(&[Text, Record(&[required("file", Text), key("scope", Any)])]));
+
+/// `workspace` is required once `extends` is applied.
+pub const DEPLOYMENT: Shape = Record(&[
+    key("workspace", FILE_REFERENCE).v1(),
+    key("workspace", Text).v2(),
+    key("environments", ENVIRONMENT_FILES).v1(),
+    key("environments", NAME_REFERENCES).v2(),
+    key("configurations", FILE_REFERENCES).v1(),
+    key("configurations", NAME_REFERENCES).v2(),
+    key("stages", ListBy("name", &STAGE)).v1(),
+    key("stages", ListBy("step", &STAGE)).v2(),
+    key(
+        "providers",
+        ListBy("slot", &Record(&[required("slot", Text), required("provider", Text)])),
+    )
+    .v2(),
+    key("tenant", Text),
+    key("partial", Flag),
+    key("extends", Text),
+    PROPERTIES,
+    CUSTOM,
+    LIFECYCLE,
+    DESCRIPTION,
+    key("locking", LOCKING),
+    key("layers", Any),
+    key("layering", Any).v1(),
+    key("approvals", Any).v1(),
+    key("versions", Any).v1(),
+    key("version", Any).v2(),
+    key("assets", Any).v2(),
+    key("promotion", Any),
+    key("gates", Any),
+]);
+
+pub const TENANT: Shape = Record(&[
+    required("code", Text).v1(),
+    required("name", VALUE).v1(),
+    required("zones", VALUES).v1(),
+    REFERENCES.v1(),
+    required("display_name", VALUE).v2(),
+    key("geographies", VALUES).v2(),
+    key("environments", ENVIRONMENT_FILES).v1(),
+    key("environments", NAME_REFERENCES).v2(),
+    key("onboarded", VALUE),
+    PROPERTIES,
+    CUSTOM,
+    CONFIGURATION,
+]);

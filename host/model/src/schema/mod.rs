@@ -1,0 +1,92 @@
+//! The keys of every kind of document and of `cofferdam.yaml`, as tables that one checker walks.
+//!
+//! A key that is known but not acted on has its shape here, and its refusal in `unsupported`.
+
+mod check;
+mod common;
+mod deployment;
+mod environment;
+mod infrastructure;
+mod module;
+mod settings;
+mod workspace;
+
+pub use check::{check_document, check_settings};
+pub use common::{EXCLUSIVE, PARALLEL};
+
+use crate::document::{Kind, Version};
+use crate::tokens::Tokens;
+
+#[derive(Clone, Copy)]
+pub enum Shape {
+    /// It only describes, or is refused whole: nothing in it is checked, and it has no tokens.
+    Any,
+    /// A scalar, taken as text, that loading needs and so holds no token.
+    Text,
+    /// A document's name.
+    Name,
+    /// Text that becomes the name of a folder.
+    Folder,
+    Flag,
+    /// A whole number within these bounds.
+    Count(u64, u64),
+    OneOf(&'static [&'static str]),
+    /// A scalar that a deployer gets.
+    Scalar(Tokens),
+    /// Any tree that a deployer gets. Here `null` is a value.
+    Data(Tokens),
+    List(&'static Shape),
+    /// A list in which no two items have the same text, or the same value at this key.
+    ListBy(&'static str, &'static Shape),
+    /// A map whose keys the operator chooses.
+    Map(&'static Shape),
+    Record(&'static [Key]),
+    /// The first of these that is a map, a list or a scalar as the value is.
+    Either(&'static [Shape]),
+    /// It may hold a secret, so no message repeats any of it.
+    Private(&'static Shape),
+}
+
+#[derive(Clone, Copy)]
+pub struct Key {
+    name: &'static str,
+    shape: Shape,
+    is_required: bool,
+    only_in: Option<Version>,
+}
+
+const fn key(name: &'static str, shape: Shape) -> Key {
+    Key { name, shape, is_required: false, only_in: None }
+}
+
+const fn required(name: &'static str, shape: Shape) -> Key {
+    Key { is_required: true, ..key(name, shape) }
+}
+
+impl Key {
+    const fn v1(self) -> Self {
+        Self { only_in: Some(Version::V1), ..self }
+    }
+
+    const fn v2(self) -> Self {
+        Self { only_in: Some(Version::V2), ..self }
+    }
+}
+
+fn spec_of(kind: Kind) -> Shape {
+    match kind {
+        Kind::Solution => workspace::SOLUTION,
+        Kind::Deployment => deployment::DEPLOYMENT,
+        Kind::Workspace => workspace::WORKSPACE,
+        Kind::Environment => environment::ENVIRONMENT,
+        Kind::Tenant => deployment::TENANT,
+        Kind::Namespace => module::NAMESPACE,
+        Kind::Module => module::MODULE,
+        Kind::Provider => infrastructure::PROVIDER,
+        Kind::Resource => infrastructure::RESOURCE,
+        Kind::Firewall => infrastructure::FIREWALL,
+        Kind::Dns => infrastructure::DNS,
+        Kind::Network => infrastructure::NETWORK,
+        Kind::Configuration | Kind::Integration | Kind::Other(_) => Shape::Any,
+    }
+}

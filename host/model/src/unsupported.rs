@@ -1,0 +1,178 @@
+//! Everything that the documents can ask for and that we do not do.
+//!
+//! Ignoring one of these would drop a guard or change a deploy, so each is refused by name in the
+//! documents that a deployment uses. To support one, act on it in `lower` and remove it here.
+
+use crate::document::Kind::{
+    self, Deployment, Dns, Environment, Integration, Module, Tenant, Workspace,
+};
+use crate::document::Version;
+use crate::{Diagnostic, Diagnostics, Node, NodeKind, Severity};
+
+struct Rule {
+    kind: Kind,
+    /// Keys below `spec`, in which `*` stands for each item or member.
+    path: &'static str,
+    /// Whether this value asks for nothing, or for what we do anyway.
+    is_harmless: fn(&Node) -> bool,
+    only_in: Option<Version>,
+    severity: Severity,
+    hint: &'static str,
+}
+
+const fn refuse(kind: Kind, path: &'static str, hint: &'static str) -> Rule {
+    Rule { kind, path, is_harmless: is_empty, only_in: None, severity: Severity::Error, hint }
+}
+
+/// For a key that changes nothing that is deployed.
+const fn warn(kind: Kind, path: &'static str, hint: &'static str) -> Rule {
+    Rule { severity: Severity::Warning, ..refuse(kind, path, hint) }
+}
+
+impl Rule {
+    const fn unless(self, is_harmless: fn(&Node) -> bool) -> Self {
+        Self { is_harmless, ..self }
+    }
+
+    const fn v1(self) -> Self {
+        Self { only_in: Some(Version::V1), ..self }
+    }
+}
+
+const REMOVE: &str = "remove it to deploy without it";
+const IN_PIPELINE: &str = "remove it, and make this check in your pipeline";
+const AS_STAGE: &str = "run these scripts as a stage of their own";
+const PIN: &str = "write the versions in the modules";
+const IN_SOURCE: &str = "put these files in the provisioner's source";
+const USE_TOOLS: &str = "choose the program under `tools` in `cofferdam.yaml`";
+const IN_ENVIRONMENT: &str = "v1 merges only those of the workspace and the environments";
+
+const RULES: &[Rule] = &[
+    refuse(Deployment, "gates", IN_PIPELINE),
+    refuse(Deployment, "promotion", IN_PIPELINE),
+    refuse(Deployment, "versions", PIN),
+    refuse(Deployment, "version", PIN),
+    refuse(Deployment, "assets", IN_SOURCE),
+    refuse(Deployment, "locking", "use `strategy: delegate` to rely on the tool's own lock")
+        .v1()
+        .unless(|locking| {
+            locking.flag_at("enabled") != Some(true)
+                || locking.str_at("strategy") == Some("delegate")
+        }),
+    refuse(Deployment, "stages.*.enabled", "remove the stage, or choose stages with `--stage`")
+        .unless(|enabled| enabled.spelling() == Some("true")),
+    refuse(Deployment, "stages.*.on_failure", "only `stop` is supported")
+        .unless(|action| action.as_str() == Some("stop")),
+    refuse(Deployment, "stages.*.health_checks", "remove it, or check health in a later stage"),
+    refuse(Deployment, "stages.*.scripts", AS_STAGE),
+    refuse(Deployment, "stages.*.namespace", REMOVE),
+    refuse(Deployment, "stages.*.backend", REMOVE),
+    refuse(Deployment, "lifecycle.*.scripts.*.target", REMOVE),
+    refuse(
+        Deployment,
+        "lifecycle.*.scripts.*.priority",
+        "list the scripts in the order they should run",
+    )
+    .unless(|priority| priority.spelling() == Some("100")),
+    warn(Deployment, "properties", IN_ENVIRONMENT).v1(),
+    warn(Deployment, "custom", IN_ENVIRONMENT).v1(),
+    warn(Tenant, "properties", IN_ENVIRONMENT).v1(),
+    refuse(Workspace, "assets", IN_SOURCE),
+    refuse(Workspace, "execution.*.assets", IN_SOURCE),
+    refuse(Workspace, "output_store", REMOVE),
+    refuse(Workspace, "output_store_integration", REMOVE),
+    refuse(Workspace, "output_store_max_age", REMOVE),
+    refuse(Workspace, "cve_policy", IN_PIPELINE),
+    refuse(Workspace, "checkov_policy", IN_PIPELINE),
+    refuse(Workspace, "provisioners.*.gitops", REMOVE),
+    refuse(
+        Workspace,
+        "provisioners.*.inputs_from",
+        "outputs arrive under their own names, or as `${output:STAGE.KEY}`",
+    ),
+    refuse(Workspace, "provisioners.*.output.files", IN_SOURCE),
+    refuse(Workspace, "provisioners.*.output.template", IN_SOURCE),
+    warn(Workspace, "provisioners.*.version", USE_TOOLS),
+    warn(Workspace, "provisioners.*.integration", USE_TOOLS),
+    warn(Workspace, "provisioners.*.depends_on", "a deployer mirrors what its source refers to"),
+    refuse(Integration, "command", USE_TOOLS),
+    refuse(Environment, "promotion", IN_PIPELINE),
+    refuse(Environment, "overrides.remotes", REMOVE),
+    refuse(Environment, "overrides.includes", IN_SOURCE),
+    refuse(Environment, "overrides.output_files", IN_SOURCE),
+    refuse(Module, "services.*.artifact", "give the service an `image`"),
+    refuse(Dns, "zones.*.records.*.output_key", "write `value: ${output:STAGE.KEY}`"),
+];
+
+/// The deployment's phases that a stage runs. Any other phase, anywhere, is a hook.
+pub const PHASES: [&str; 7] = [
+    "deploy_setup",
+    "deploy_check",
+    "deploy_plan",
+    "deploy_apply",
+    "deploy_destroy",
+    "deploy_plan_destroy",
+    "deploy_output",
+];
+
+const SETTINGS: [&str; 2] = ["deployers", "policy"];
+
+pub fn check_spec(kind: Kind, version: Version, spec: &Node, problems: &mut Diagnostics) {
+    for rule in RULES
+        .iter()
+        .filter(|rule| rule.kind == kind && rule.only_in.is_none_or(|only| only == version))
+    {
+        let key = rule.path.rsplit("*.").next().unwrap_or(rule.path);
+        for node in select(spec, rule.path).into_iter().filter(|node| !(rule.is_harmless)(node)) {
+            let diagnostic = match rule.severity {
+                Severity::Error => refusal(&format!("`{key}`"), node),
+                Severity::Warning => {
+                    Diagnostic::warning(format!("`{key}` has no effect")).at(&node.place)
+                }
+            };
+            problems.add(diagnostic.hint(rule.hint));
+        }
+    }
+    let is_hook = |phase: &str| kind != Deployment || !PHASES.contains(&phase);
+    for (phase, node) in spec.members_at("lifecycle") {
+        if is_hook(phase) && !node.items_at("scripts").is_empty() {
+            let error = refusal(&format!("the hook `{phase}`"), node).hint(AS_STAGE);
+            problems.add(if kind == Deployment { error.suggest(phase, PHASES) } else { error });
+        }
+    }
+}
+
+pub fn check_settings(settings: &Node, problems: &mut Diagnostics) {
+    for (key, node) in
+        settings.members().filter(|(key, node)| SETTINGS.contains(key) && !is_empty(node))
+    {
+        problems.add(refusal(&format!("`{key}`"), node).hint(REMOVE));
+    }
+}
+
+/// For a store that is none of `constant`, `environment` and `github`.
+pub fn store(store: &Node) -> Diagnostic {
+    refusal(&format!("the store `{}`", store.as_str().unwrap_or_default()), store)
+        .hint("use `store: environment`, and export the value or put it in `.env`")
+}
+
+/// For a source that would have to be fetched.
+pub fn git_source(name: &Node) -> Diagnostic {
+    refusal(&format!("fetching `{}`", name.as_str().unwrap_or_default()), name)
+        .hint("check the files out inside the project, and refer to that folder")
+}
+
+fn refusal(what: &str, node: &Node) -> Diagnostic {
+    Diagnostic::error(format!("{what} is not supported")).at(&node.place)
+}
+
+fn is_empty(node: &Node) -> bool {
+    matches!(node.kind, NodeKind::List(_) | NodeKind::Map(_)) && node.children().next().is_none()
+}
+
+fn select<'a>(spec: &'a Node, path: &str) -> Vec<&'a Node> {
+    path.split('.').fold(vec![spec], |nodes, key| match key {
+        "*" => nodes.into_iter().flat_map(Node::children).collect(),
+        _ => nodes.into_iter().filter_map(|node| node.get(key)).collect(),
+    })
+}
