@@ -1,6 +1,6 @@
 //! Finds programs, and the files that each was installed with.
 
-use std::env::split_paths;
+use std::env::{join_paths, split_paths};
 use std::fs::{self, File};
 use std::io::Read;
 use std::os::unix::fs::PermissionsExt;
@@ -21,8 +21,8 @@ const CREDENTIALS: [&str; 6] =
 /// Finds a program on `search_path`; a name with a `/` in it is taken relative to `base`.
 pub fn find_program(name: &str, search_path: &str, base: &Path) -> Option<PathBuf> {
     // A relative entry would pick a program by the folder that we happen to be in.
-    let folders = std::env::join_paths(folders(search_path)).ok()?;
-    which::which_in(name, Some(folders), base).ok()
+    let folders = join_paths(folders(search_path)).ok().filter(|folders| !folders.is_empty());
+    which::which_in(name, folders, base).ok()
 }
 
 /// The paths that a program needs to read in order to start, beyond the system's folders.

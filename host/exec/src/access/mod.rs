@@ -3,6 +3,8 @@
 mod installation;
 mod rules;
 mod system;
+#[cfg(test)]
+mod tests;
 
 use std::path::PathBuf;
 

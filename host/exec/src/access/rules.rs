@@ -13,6 +13,7 @@ use super::{Access, Confinement, system};
 /// As many as Linux follows.
 pub const MOST_LINKS: usize = 40;
 
+#[cfg_attr(not(target_os = "linux"), expect(dead_code, reason = "only Linux enforces rules"))]
 pub struct Rule {
     pub path: PathBuf,
     pub access: Access,

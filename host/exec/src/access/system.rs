@@ -49,7 +49,7 @@ pub fn root_only() -> Vec<PathBuf> {
     if rustix::process::geteuid().is_root() { closed_in(Path::new("/etc")) } else { Vec::new() }
 }
 
-fn closed_in(folder: &Path) -> Vec<PathBuf> {
+pub(super) fn closed_in(folder: &Path) -> Vec<PathBuf> {
     const OTHERS_READ: u32 = 0o004;
     const OTHERS_ENTER: u32 = 0o001;
     let mut closed = Vec::new();

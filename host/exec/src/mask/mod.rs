@@ -61,7 +61,7 @@ impl Masker {
     /// Whether `text` gives a secret away. A secret of under four bytes turns up by chance, so it
     /// counts only as the whole text.
     pub fn reveals(&self, text: &str) -> bool {
-        let patterns = self.patterns();
+        let (patterns, text) = (self.patterns(), text.trim_matches(['\r', '\n']));
         [text, &printable(text)].into_iter().any(|text| {
             patterns.find(text).any(|span| span.len() >= forms::SHORTEST_ENCODED.min(text.len()))
         })

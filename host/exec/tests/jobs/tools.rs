@@ -7,15 +7,18 @@ use cofferdam_exec::{Capture, Job, MemoryFile, Stopped, find_program, installati
 
 use crate::support::Lab;
 
-crate::tests![terraform, tofu, pwsh, python];
+crate::tests![terraform, tofu, a_provider_outlives_the_interrupt, pwsh, python];
 
 fn home() -> PathBuf {
     env::home_dir().unwrap_or_default()
 }
 
+fn dev_tools() -> PathBuf {
+    home().join(".cache/cofferdam-dev/tools")
+}
+
 fn find(name: &str) -> Option<PathBuf> {
-    let tools = home().join(".cache/cofferdam-dev/tools/bin");
-    let search_path = format!("{}:{}", env::var("PATH").unwrap(), tools.display());
+    let search_path = format!("{}:{}/bin", env::var("PATH").unwrap(), dev_tools().display());
     let found = find_program(name, &search_path, Path::new("/"));
     if found.is_none() {
         println!("skipped: `{name}` is not installed for this user");
@@ -56,15 +59,45 @@ fn applies_and_stops_cleanly(program: &Path) {
     apply.args.push(format!("-var-file={}", apply.temp.join(&name).display()));
     apply.files.push(MemoryFile { name, contents, fifo: false });
     let ran = lab.run_watching(apply, |line| {
-        if line.ends_with("*** 42") {
+        if line.ends_with("(local-exec): *** 42") {
             lab.runner.interrupt();
         }
     });
     let printed = ran.lines.join("\n");
     assert_eq!(ran.finished.stopped, Some(Stopped::Interrupted), "{printed}");
-    assert!(printed.contains("Interrupt received") && !printed.contains("Two interrupts"));
+    assert_eq!(ran.finished.code, 1, "{printed}");
+    assert!(
+        printed.contains("Interrupt received") && !printed.contains("Two interrupts"),
+        "{printed}"
+    );
     assert!(fs::read_to_string(lab.stage.join("terraform.tfstate")).unwrap().contains("quick"));
-    assert!(!lab.stage.join(".terraform.tfstate.lock.info").exists());
+    assert!(!lab.stage.join(".terraform.tfstate.lock.info").exists(), "{printed}");
+}
+
+fn a_provider_outlives_the_interrupt() {
+    const MODULE: &str = r#"
+        resource "random_pet" "first" {
+          provisioner "local-exec" { command = "echo $((6 * 7)); sleep 1000" }
+        }"#;
+    let (plugins, program) = (dev_tools().join("plugins"), dev_tools().join("bin/terraform"));
+    if !plugins.exists() {
+        return println!("skipped: no providers are installed for this user");
+    }
+    let lab = Lab::new();
+    fs::write(lab.stage.join("main.tf"), MODULE).unwrap();
+    lab.lines(job(&lab, &program, &["init", &format!("-plugin-dir={}", plugins.display())]));
+    let mut apply = job(&lab, &program, &["apply", "-auto-approve"]);
+    apply.env.push(("TF_LOG".into(), "trace".into()));
+    let ran = lab.run_watching(apply, |line| {
+        if line == "random_pet.first (local-exec): 42" {
+            lab.runner.interrupt();
+        }
+    });
+    assert_eq!((ran.finished.code, ran.finished.stopped), (1, Some(Stopped::Interrupted)));
+    assert!(
+        ran.lines.iter().any(|line| line.contains("plugin received interrupt signal, ignoring"))
+    );
+    assert!(fs::read_to_string(lab.stage.join("terraform.tfstate")).unwrap().contains("first"));
 }
 
 fn writes_a_captured_file(name: &str, args: &[&str]) {
