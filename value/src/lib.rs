@@ -99,7 +99,10 @@ impl<S> Value<S> {
 
     /// Copies the tree with something else in each secret's place. `replace` is given the keys
     /// that lead to the secret.
-    pub fn replace_secrets<T>(&self, mut replace: impl FnMut(&[String], &S) -> Value<T>) -> Value<T> {
+    pub fn replace_secrets<T>(
+        &self,
+        mut replace: impl FnMut(&[String], &S) -> Value<T>,
+    ) -> Value<T> {
         self.replace_below(&mut Vec::new(), &mut replace)
     }
 

@@ -1,0 +1,206 @@
+//! The deployer for Terraform and OpenTofu.
+
+mod backend;
+mod generated;
+mod module;
+mod plan;
+mod references;
+mod settings;
+mod syntax;
+mod variables;
+
+use cofferdam_sdk::{
+    Command, Deployer, Effect, Error, Footprint, Output, Plan, Result, Value, deployer, files,
+    find_tool, inputs, path,
+};
+
+use backend::Backend;
+use generated::Generated;
+use module::Module;
+use plan::Saved;
+use settings::Settings;
+use variables::OwnValues;
+
+deployer!(Terraform, "../manifest.yaml");
+
+#[derive(Default)]
+pub struct Terraform {
+    module: Module,
+    settings: Settings,
+    backend: Backend,
+    own_values: OwnValues,
+    has_lock_file: bool,
+    generated: Generated,
+    /// Each is set only while the file behind it is a plan that this instance made.
+    apply_plan: Option<Saved>,
+    destroy_plan: Option<Saved>,
+}
+
+impl Terraform {
+    fn command(&self, name: &str) -> Command {
+        Command::new(name).fill_each("workspace", &self.settings.workspace)
+    }
+
+    fn with_variables(&self, command: Command) -> Command {
+        let variables = Value::Map(self.generated.in_memory.clone());
+        command.fill_each("var_file", &self.settings.var_files).data("variables", variables)
+    }
+
+    /// Fails if a variable that must have a value has none.
+    fn check_fed(&self, generated: &Generated) -> Result {
+        let mut required = self.module.variables.iter().filter(|(_, it)| !it.has_default);
+        match required.find(|(name, _)| !generated.has(name) && !self.own_values.has(name)) {
+            Some((name, variable)) => Err(variables::no_value(name, variable)),
+            None => Ok(()),
+        }
+    }
+
+    /// `None` if nothing would change.
+    fn save_plan(&self, plan: &str, show: &str) -> Result<Option<Saved>> {
+        match self.with_variables(self.command(plan)).outcome()?.code {
+            0 => Ok(None),
+            2 => Ok(Some(Saved(self.command(show).run()?))),
+            code => Err(Error::ToolFailed(code)),
+        }
+    }
+
+    fn carry_out(&self, name: &str, plan: Option<Saved>) -> Result<Effect> {
+        let plan = plan.ok_or_else(|| Error::failed(format!("there is no plan to {name}")))?;
+        let command = self.command(name);
+        if plan.wants_variables_again() { self.with_variables(command) } else { command }.run()?;
+        Ok(Effect::Changed)
+    }
+}
+
+impl Deployer for Terraform {
+    fn validate_workspace(&mut self) -> Result<Footprint> {
+        let source = inputs::parse::<Option<String>>("/stage/source")?.ok_or_else(|| {
+            Error::invalid("a Terraform provisioner needs a source")
+                .hint("add `source: {source_path: FOLDER}` to it")
+        })?;
+        self.module = Module::read(&source)?;
+        self.settings = Settings::read(&source)?;
+        self.own_values = OwnValues::read(&source, &self.settings.var_files)?;
+
+        let mut mirror = self.module.mirror.clone();
+        mirror.extend(self.settings.mirror().cloned());
+        for file in &self.own_values.files {
+            mirror.extend(references::outside(file, &source, &source)?);
+        }
+
+        let mut requirements: String =
+            self.module.requirements.iter().map(|it| format!("{it}\n")).collect();
+        let lock_file = path::join(&source, ".terraform.lock.hcl");
+        self.has_lock_file = files::is_file(&lock_file)?;
+        if self.has_lock_file {
+            requirements += &files::read_text(&lock_file)?;
+        }
+
+        let (backend, state) = Backend::resolve(&self.module, &self.settings)?;
+        self.backend = backend;
+        Ok(Footprint {
+            mirror: mirror.into_iter().collect(),
+            state: Some(state),
+            cache_key: Some(requirements).filter(|key| !key.is_empty()),
+        })
+    }
+
+    fn validate_environment(&mut self) -> Result {
+        find_tool("terraform")?;
+        // One variable that waits for an output must not hide what is wrong with the next.
+        for (name, variable) in &self.module.variables {
+            match variables::feed(name, variable, &self.own_values) {
+                Ok(_) | Err(Error::NotYetKnown) => {}
+                Err(error) => return Err(error),
+            }
+        }
+        match inputs::parse::<String>("/run/command")?.as_str() {
+            "plan" | "deploy" => {
+                self.check_fed(&Generated::new(&self.module, &self.own_values, false)?)
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn build(&mut self) -> Result {
+        let whole = inputs::parse::<String>("/run/command")? == "build";
+        self.generated = Generated::new(&self.module, &self.own_values, whole)?;
+        self.generated.write(&self.module.folder)?;
+        if self.backend.is_kept_by_host {
+            files::place("cofferdam_override.tf", &self.module.folder)?;
+        }
+        Ok(())
+    }
+
+    fn setup(&mut self) -> Result {
+        let mut init = match self.backend.selects_workspace_in_init() {
+            true => self.command("init"),
+            false => Command::new("init"),
+        };
+        // The host guards against a changed address, and no state is ever migrated on the way.
+        if self.backend.kind != "cloud" {
+            init = init
+                .flag("reconfigure", true)
+                .fill_each("backend_file", &self.settings.backend_files)
+                .data("backend", Value::Map(self.backend.configuration.clone()));
+        }
+        let init = self.with_variables(init).flag("unlocked", !self.has_lock_file);
+        match init.run() {
+            // The lock file is then one that an earlier `init` left, and may predate an edit.
+            Err(Error::ToolFailed(_))
+                if !self.has_lock_file && !self.module.requirements.is_empty() =>
+            {
+                init.flag("upgrade", true).run().map(drop)
+            }
+            other => other.map(drop),
+        }
+    }
+
+    fn check(&mut self) -> Result {
+        self.command("validate").run().map(drop)
+    }
+
+    fn plan(&mut self) -> Result<Plan> {
+        self.apply_plan = None;
+        self.check_fed(&self.generated)?;
+        self.apply_plan = self.save_plan("plan", "show-apply")?;
+        self.apply_plan.as_ref().map_or(Ok(Plan::unchanged()), Saved::decode)
+    }
+
+    fn show_plan(&mut self) -> Result<Value> {
+        Ok(self.apply_plan.as_ref().unwrap_or(&Saved(Value::Null)).changes())
+    }
+
+    fn apply(&mut self) -> Result<Effect> {
+        let plan = self.apply_plan.take();
+        self.carry_out("apply", plan)
+    }
+
+    fn output(&mut self) -> Result<Vec<Output>> {
+        let outputs = self.command("outputs").run()?;
+        let outputs = outputs.members().map(|(name, output)| Output {
+            name: name.to_owned(),
+            value: output.get("value").cloned().unwrap_or_default(),
+            sensitive: output.get("sensitive") == Some(&Value::Bool(true)),
+        });
+        Ok(outputs.collect())
+    }
+
+    fn plan_destroy(&mut self) -> Result<Plan> {
+        self.destroy_plan = None;
+        // Once everything is gone, so are the upstream outputs that a plan would need.
+        if let Err(unfed) = self.check_fed(&self.generated) {
+            let state = self.command("show-state").run()?;
+            let is_empty =
+                state.at("/values/root_module").is_none_or(|it| it.members().next().is_none());
+            return if is_empty { Ok(Plan::unchanged()) } else { Err(unfed) };
+        }
+        self.destroy_plan = self.save_plan("plan-destroy", "show-destroy")?;
+        self.destroy_plan.as_ref().map_or(Ok(Plan::unchanged()), Saved::decode)
+    }
+
+    fn destroy(&mut self) -> Result<Effect> {
+        let plan = self.destroy_plan.take();
+        self.carry_out("destroy", plan)
+    }
+}

@@ -1,1 +1,42 @@
-fn main(){}
+//! The `cofferdam` command.
+
+mod args;
+mod commands;
+mod exit;
+mod signals;
+mod terminal;
+
+use std::process::ExitCode;
+use std::sync::Arc;
+
+use clap::Parser;
+use cofferdam_engine::{BuiltIn, Engine, Failure};
+use cofferdam_model::Ambient;
+
+use args::Arguments;
+use exit::Exit;
+use terminal::Terminal;
+
+const BUILT_IN: &[BuiltIn] = include!(concat!(env!("OUT_DIR"), "/built_in.rs"));
+
+fn main() -> ExitCode {
+    if std::env::args_os().nth(1).is_some_and(|first| first == cofferdam_exec::SUPERVISE) {
+        return cofferdam_exec::supervise();
+    }
+    let arguments = Arguments::parse();
+    let terminal = Arc::new(Terminal::new(arguments.json, arguments.verbose));
+    run(arguments, &terminal).unwrap_or_else(|failure| terminal.failure(&failure)).into()
+}
+
+fn run(arguments: Arguments, terminal: &Arc<Terminal>) -> Result<Exit, Failure> {
+    let start = arguments.start()?;
+    terminal.quote_from(cofferdam_model::find_root(&start));
+    let engine = Engine::open(
+        &start,
+        Ambient::capture(),
+        std::env::current_exe()?,
+        BUILT_IN,
+        terminal.clone(),
+    )?;
+    commands::dispatch(arguments.command, &engine, terminal)
+}

@@ -1,0 +1,18 @@
+//! Orders a deployment's stages, runs their steps, and records the run.
+
+mod catalog;
+mod engine;
+mod failure;
+mod lock;
+mod report;
+mod run;
+mod run_log;
+mod schedule;
+mod state;
+mod values;
+
+pub use catalog::BuiltIn;
+pub use engine::{Engine, Validation};
+pub use failure::{Failure, Outcome, unknown};
+pub use report::{Observer, Report, StageReport, Status};
+pub use run::{Goal, Request};

@@ -1,0 +1,35 @@
+//! Runs a deployer, and decides what it may have.
+//!
+//! A [`Deployer`] is a component and its [`Manifest`]. Bound to one stage it is an [`Instance`],
+//! whose every request goes to the broker: one module for each capability, each of which decides,
+//! records, and only then acts.
+
+mod bindings;
+mod broker;
+mod capture;
+mod code_cache;
+mod folder;
+mod grant;
+mod host;
+mod inputs;
+mod instance;
+mod journal;
+mod limits;
+mod manifest;
+mod outputs;
+mod prepare;
+mod runtime;
+mod settings;
+mod shared_cache;
+mod sources;
+mod steps;
+
+pub use folder::replace_file;
+pub use host::{Host, Layout};
+pub use inputs::Fetched;
+pub use instance::{Binding, Instance, Memo};
+pub use journal::{Event, Journal, Level};
+pub use manifest::Manifest;
+pub use outputs::{Outputs, Pending};
+pub use runtime::{Deployer, Runtime, Trust};
+pub use steps::{Action, Change, Effect, Footprint, Plan, State, StateHome, StepError, Verdict};

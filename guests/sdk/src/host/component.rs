@@ -1,0 +1,66 @@
+//! The real host, reached through the component's imports.
+
+use std::rc::Rc;
+
+use crate::bindings::cofferdam::deployer::{files, inputs, log, memo, process, secrets};
+use crate::command::Fill;
+use crate::{Command, Error, Outcome, Part, Result, Secret, Value};
+
+pub(crate) use files::{entries, kind_of, place, read, write};
+pub(crate) use inputs::{keys, same};
+pub(crate) use log::write as log;
+pub(crate) use memo::{get as memo_get, set as memo_set};
+pub(crate) use process::{check_export, find, pause};
+pub(crate) use secrets::Secret as Handle;
+
+pub(crate) fn send(value: &Value) -> secrets::Value {
+    let (json, secrets) = value.split(|secret| Handle::clone(&secret.0));
+    secrets::Value { json, secrets }
+}
+
+fn receive(value: secrets::Value) -> Result<Value> {
+    let secrets = value.secrets.into_iter().map(|(at, handle)| (at, Secret(Rc::new(handle))));
+    Value::assemble(&value.json, secrets).map_err(|error| Error::failed(error.to_string()))
+}
+
+pub(crate) fn get(pointer: &str) -> Result<Value> {
+    receive(inputs::get(pointer)?)
+}
+
+pub(crate) fn join(parts: &[Part]) -> Secret {
+    let parts = parts.iter().map(|part| match part {
+        Part::Text(text) => secrets::Part::Text((*text).to_owned()),
+        Part::Secret(secret) => secrets::Part::Secret(Handle::clone(&secret.0)),
+    });
+    Secret(Rc::new(secrets::join(parts.collect())))
+}
+
+pub(crate) fn parsed(secret: &Secret) -> Secret {
+    Secret(Rc::new(secret.0.parsed()))
+}
+
+pub(crate) fn run(command: &Command) -> Result<Outcome> {
+    let fills = command.fills.iter().map(|(hole, fill)| {
+        let fill = match fill {
+            Fill::Text(text) => process::Fill::Text(text.clone()),
+            Fill::Data(value) => process::Fill::Data(send(value)),
+            Fill::Flag => process::Fill::Flag,
+        };
+        (hole.clone(), fill)
+    });
+    let outcome = process::run(process::Request {
+        command: command.name.clone(),
+        fills: fills.collect(),
+        exports: command.exports.clone(),
+    })?;
+    let captured = outcome.captured.map(receive).transpose()?.unwrap_or_default();
+    Ok(Outcome { code: outcome.code, captured })
+}
+
+pub(crate) fn remember(key: &str, payload: &Value) -> Result {
+    memo::remember(key, send(payload))
+}
+
+pub(crate) fn matches(key: &str, payload: &Value) -> Result<bool> {
+    memo::matches(key, send(payload))
+}

@@ -1,0 +1,135 @@
+format: 1
+name: terraform
+description: Plans and applies a Terraform or OpenTofu module.
+steps: [setup, check, plan, show_plan, apply, output, plan_destroy, destroy]
+cacheable: [setup, check]
+settings:
+  type: object
+  additionalProperties: false
+  properties:
+    var_files: &paths {type: array, items: {type: string}, default: []}
+    backend_files: *paths
+    include: *paths
+    workspace: {type: string}
+
+writes: ["**/*.auto.tfvars.json"]
+fixed:
+  # Makes the backend local in so many words, so that its path can be set.
+  cofferdam_override.tf: |
+    terraform {
+      backend "local" {}
+    }
+  strata_variables.tf: |
+    variable "strata" {
+      type = any
+    }
+  strata_secrets.tf: |
+    variable "strata_secrets" {
+      type      = map(string)
+      default   = {}
+      sensitive = true
+    }
+  strata_locals.tf: |
+    locals {
+      strata = var.strata
+    }
+state: ["*.tfstate", "*.tfstate.backup", terraform.tfstate.d]
+ignore: [.terraform]
+scratch: ["cofferdam-*.tfplan"]
+access: {presets: [terraform, path], network: true, project: mirrored}
+tools:
+  terraform: [terraform, tofu]
+
+commands:
+  init:
+    tool: terraform
+    steps: [setup]
+    args:
+      - init
+      - -input=false
+      - -no-color
+      - optional: ["-upgrade{upgrade:flag}"]
+      - optional: ["-reconfigure{reconfigure:flag}"]
+      - repeat: ["-backend-config={backend_file:source}"]
+      - optional: ["-backend-config={backend:data}"]
+      - &var_files {repeat: ["-var-file={var_file:source}"]}
+      - &variables {optional: ["-var-file={variables:data}"]}
+    env:
+      <<: &env
+        TF_IN_AUTOMATION: "1"
+        TF_WORKSPACE: "{workspace:name}"
+        CHECKPOINT_DISABLE: "1"
+      TF_PLUGIN_CACHE_DIR: "{host:cache}"
+      # With no lock file to check it against, the cache is otherwise never used.
+      TF_PLUGIN_CACHE_MAY_BREAK_DEPENDENCY_LOCK_FILE: "true{unlocked:flag}"
+    holes:
+      <<: &holes
+        variables: {file: inputs.tfvars.json}
+      backend: {file: backend.json}
+    quiet: true
+
+  validate:
+    tool: terraform
+    steps: [check]
+    args: [validate, -no-color]
+    env: *env
+    quiet: true
+
+  plan: &plan
+    tool: terraform
+    steps: [plan]
+    args: [plan, -input=false, -no-color, -detailed-exitcode, -out=cofferdam-apply.tfplan, *var_files, *variables]
+    env: *env
+    holes: *holes
+  show-apply: &show
+    tool: terraform
+    steps: [plan]
+    args: [show, -json, cofferdam-apply.tfplan]
+    env: *env
+    capture:
+      format: json
+      keep:
+        - terraform_version
+        - resource_changes.*.address
+        - resource_changes.*.previous_address
+        - resource_changes.*.type
+        - resource_changes.*.change.actions
+        - output_changes.*.actions
+      hold:
+        - resource_changes.*.change.after
+        - resource_changes.*.change.importing
+        - output_changes.*.after
+  apply:
+    <<: *plan
+    steps: [apply]
+    args: [apply, -input=false, -no-color, *var_files, *variables, cofferdam-apply.tfplan]
+
+  # The destroy plan has its own file, which `apply` cannot name.
+  plan-destroy:
+    <<: *plan
+    steps: [plan_destroy]
+    args: [plan, -destroy, -input=false, -no-color, -detailed-exitcode, -out=cofferdam-destroy.tfplan, *var_files, *variables]
+  show-destroy:
+    <<: *show
+    steps: [plan_destroy]
+    args: [show, -json, cofferdam-destroy.tfplan]
+  destroy:
+    <<: *plan
+    steps: [destroy]
+    args: [apply, -input=false, -no-color, *var_files, *variables, cofferdam-destroy.tfplan]
+  show-state:
+    tool: terraform
+    steps: [plan_destroy]
+    args: [show, -json]
+    env: *env
+    capture: {format: json, hold: [values.root_module.*]}
+
+  outputs:
+    tool: terraform
+    steps: [output]
+    args: [output, -json]
+    env: *env
+    capture:
+      format: json
+      keep: ["*.sensitive", {path: "*.value", unless: "*.sensitive"}]
+      hold: ["*.value"]

@@ -1,0 +1,180 @@
+//! What Terraform is given: files beside the module, and the values that stay in memory.
+
+use cofferdam_sdk::{Error, IndexMap, Result, Value, files, inputs, path, pointer};
+use cofferdam_shapes::{by_kind, is_empty, single};
+
+use crate::module::Module;
+use crate::variables::{self, OwnValues};
+
+type Shape = fn() -> Result<Value>;
+
+/// The file for each kind of document, and the variable in it.
+const KINDS: [(&str, &str, Shape); 9] = [
+    ("providers", "platform_providers", by_kind::providers),
+    ("topologies", "topologies", by_kind::topologies),
+    ("resx", "resources", || by_kind::resources("")),
+    ("firewalls", "firewalls", by_kind::firewalls),
+    ("namespaces", "namespaces", by_kind::namespaces),
+    ("modules", "modules", by_kind::modules),
+    ("dns", "dns_zones", by_kind::dns_zones),
+    ("networks", "networks", by_kind::networks),
+    ("tenant", "strata_tenant", by_kind::tenant),
+];
+
+/// The inputs whose members are variables of their own, and the file for each.
+const FLAT: [(&str, &str); 4] = [
+    ("/properties", "properties"),
+    ("/custom", "custom"),
+    ("/variables", "variables"),
+    ("/features", "flags"),
+];
+
+#[derive(Default)]
+pub struct Generated {
+    /// Variables by the stem of their file.
+    files: IndexMap<String, IndexMap<String, Value>>,
+    pub in_memory: IndexMap<String, Value>,
+    fixed: Vec<&'static str>,
+}
+
+impl Generated {
+    /// With `whole`, the files also get what the module does not declare. Terraform would warn of
+    /// each such value, so that is only for people and pipelines that read them.
+    pub fn new(module: &Module, own: &OwnValues, whole: bool) -> Result<Self> {
+        let mut generated = Self::default();
+        for (name, fed) in variables::feed_all(module, own)? {
+            match fed.source {
+                "/properties" | "/custom" => generated.add(&fed.source[1..], &name, fed.value),
+                _ => _ = generated.in_memory.insert(name, fed.value),
+            }
+        }
+        if module.variables.contains_key("strata") || module.expects_strata_local {
+            generated.add_single_object(module)?;
+        }
+        generated.add_documents(module, own, whole)?;
+        if whole {
+            generated.add_undeclared()?;
+        }
+        Ok(generated)
+    }
+
+    pub fn has(&self, name: &str) -> bool {
+        self.in_memory.contains_key(name) || self.files.values().any(|file| file.contains_key(name))
+    }
+
+    fn add(&mut self, stem: &str, name: &str, value: Value) {
+        let home = if value.has_secret() {
+            &mut self.in_memory
+        } else {
+            self.files.entry(stem.to_owned()).or_default()
+        };
+        home.insert(name.to_owned(), value);
+    }
+
+    /// These variables have common names, so they yield to any value that the operator gave.
+    fn add_documents(&mut self, module: &Module, own: &OwnValues, whole: bool) -> Result {
+        let is_wanted = |generated: &Self, name: &str| {
+            (whole || module.variables.contains_key(name)) && !generated.has(name) && !own.has(name)
+        };
+        // In a module that was not written for these files, `environment` keeps its own default
+        // rather than take one of ours.
+        let knows_documents = module.variables.contains_key("workspace_name");
+        let is_labelled =
+            inputs::keys("/platform/deployment/labels")?.contains(&"environment".to_owned());
+        for (name, value) in by_kind::workspace()?.members() {
+            let is_made_up =
+                name == "metadata" || is_empty(value) || (name == "environment" && !is_labelled);
+            let keeps_default =
+                module.variables.get(name).is_some_and(|it| it.has_default) && !knows_documents;
+            if is_wanted(self, name) && !(is_made_up && keeps_default) {
+                self.add("workspace", name, value.clone());
+            }
+        }
+        for (stem, name, shape) in KINDS {
+            if !is_wanted(self, name) {
+                continue;
+            }
+            let value = match shape() {
+                Err(Error::NotYetKnown | Error::Unavailable(_))
+                    if !module.variables.contains_key(name) =>
+                {
+                    continue;
+                }
+                value => value?,
+            };
+            if stem == "resx" {
+                // Each file has every type, because the last one read replaces the others.
+                for kind in
+                    value.members().filter_map(|(_, resource)| resource.get("type")?.as_str())
+                {
+                    let kind =
+                        kind.to_lowercase().replace(|c: char| !c.is_ascii_alphanumeric(), "_");
+                    self.add(&format!("resx_{kind}"), name, value.clone());
+                }
+            } else if !is_empty(&value) {
+                self.add(stem, name, value);
+            }
+        }
+        Ok(())
+    }
+
+    fn add_undeclared(&mut self) -> Result {
+        for (source, stem) in FLAT {
+            for name in inputs::keys(source)? {
+                match inputs::get(&pointer::child(source, &name)) {
+                    Ok(_) if self.files.get(stem).is_some_and(|file| file.contains_key(&name)) => {}
+                    Ok(value) => self.add(stem, &name, value),
+                    Err(Error::NotYetKnown | Error::Unavailable(_)) => {}
+                    Err(error) => return Err(error),
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// On disk each secret is a marker. A module that declares `strata_secrets` puts them back
+    /// itself; any other gets the whole object from memory.
+    fn add_single_object(&mut self, module: &Module) -> Result {
+        let object = single::object()?;
+        let mut secrets = IndexMap::new();
+        let marked = object.replace_secrets(|keys, secret| {
+            let dotted =
+                keys.iter().map(|key| key.replace('.', "\\.")).collect::<Vec<_>>().join(".");
+            let marker = format!("__strata_secret__:{dotted}");
+            secrets.insert(dotted, Value::Secret(secret.clone()));
+            marker.into()
+        });
+        self.add("strata", "strata", marked);
+
+        let declares = |name: &str| module.variables.contains_key(name);
+        if !declares("strata") {
+            self.fixed.push("strata_variables.tf");
+        }
+        if !declares("strata_secrets") {
+            self.fixed.push("strata_secrets.tf");
+        }
+        if module.expects_strata_local {
+            self.fixed.push("strata_locals.tf");
+        }
+        if !secrets.is_empty() && (module.expects_strata_local || !declares("strata_secrets")) {
+            self.in_memory.insert("strata".to_owned(), object);
+        }
+        self.in_memory.insert("strata_secrets".to_owned(), Value::Map(secrets));
+        Ok(())
+    }
+
+    pub fn write(&self, folder: &str) -> Result {
+        let emits: Option<Vec<String>> = inputs::parse("/stage/output/emits")?;
+        let format: Option<String> = inputs::parse("/stage/output/format")?;
+        let is_emitted = |stem: &str| {
+            let kind = if stem.starts_with("resx_") { "resources" } else { stem };
+            format.as_deref() != Some("none")
+                && emits.as_ref().is_none_or(|emits| emits.iter().any(|it| it == kind))
+        };
+        for (stem, variables) in self.files.iter().filter(|(stem, _)| is_emitted(stem)) {
+            let json = Value::Map(variables.clone()).masked().to_json_pretty();
+            files::write(&path::join(folder, &format!("{stem}.auto.tfvars.json")), json)?;
+        }
+        self.fixed.iter().try_for_each(|name| files::place(name, folder))
+    }
+}

@@ -1,0 +1,142 @@
+//! What a root module declares, and which other parts of the project it needs.
+
+use std::collections::BTreeSet;
+
+use cofferdam_sdk::files::{self, Kind};
+use cofferdam_sdk::{Error, IndexMap, Plain, Result, path};
+
+use crate::references;
+use crate::syntax::{File, blocks, labelled, strings};
+
+#[derive(Default)]
+pub struct Module {
+    pub folder: String,
+    pub variables: IndexMap<String, Variable>,
+    /// Its type (`cloud` for a `cloud` block) and settings.
+    pub backend: Option<(String, Plain)>,
+    /// It reads `local.strata`, and leaves defining it to us.
+    pub expects_strata_local: bool,
+    /// The folder itself, its local modules, and what their literal paths lead to.
+    pub mirror: BTreeSet<String>,
+    /// Whatever decides which providers `init` fetches.
+    pub requirements: BTreeSet<String>,
+}
+
+#[derive(Default)]
+pub struct Variable {
+    pub has_default: bool,
+    pub is_collection: bool,
+    /// Which of the module's files declares it, and on which line.
+    pub declaration: (String, u32),
+}
+
+impl Module {
+    pub fn read(folder: &str) -> Result<Self> {
+        let files = configuration(folder)?;
+        if files.is_empty() {
+            return Err(Error::invalid(format!("`{folder}` holds no `.tf` or `.tf.json` file"))
+                .at_input("/stage/source")
+                .hint("set `source_path` to the module's folder, relative to the project's root"));
+        }
+        let mut module = Self { folder: folder.to_owned(), ..Self::default() };
+        files.iter().for_each(|file| module.declare(file));
+
+        let mut texts = Vec::new();
+        files.iter().for_each(|file| strings(&file.body, &mut texts));
+        let mut locals = files.iter().flat_map(|file| blocks(&file.body, "locals"));
+        module.expects_strata_local = texts.iter().any(|text| reads_strata_local(text))
+            && !locals.any(|locals| locals.get("strata").is_some());
+
+        module.follow(folder, &files, &mut BTreeSet::new())?;
+        Ok(module)
+    }
+
+    fn declare(&mut self, file: &File) {
+        for (name, body) in labelled(&file.body, "variable") {
+            // An override file may declare it again, in part.
+            let variable = self.variables.entry(name.to_owned()).or_default();
+            variable.declaration = (file.path.clone(), file.line_of(&format!("\"{name}\"")));
+            variable.has_default |= body.get("default").is_some();
+            if let Some(kind) = body.get("type").and_then(Plain::as_str) {
+                variable.is_collection = ["list", "map", "set", "object", "tuple"]
+                    .iter()
+                    .any(|word| kind.contains(word));
+            }
+        }
+        for settings in blocks(&file.body, "terraform") {
+            let clouds = blocks(settings, "cloud").iter().map(|body| ("cloud", body));
+            if let Some((kind, body)) =
+                labelled(settings, "backend").into_iter().chain(clouds).last()
+            {
+                self.backend = Some((kind.to_owned(), body.clone()));
+            }
+        }
+    }
+
+    /// Notes what the module in `folder` needs, and does the same for the local modules it calls.
+    fn follow(&mut self, folder: &str, files: &[File], seen: &mut BTreeSet<String>) -> Result {
+        seen.insert(folder.to_owned());
+        self.mirror.insert(folder.to_owned());
+        for file in files {
+            self.require(&file.body);
+            for (_, call) in labelled(&file.body, "module") {
+                let source = call.get("source").and_then(Plain::as_str).unwrap_or_default();
+                if !(source.starts_with("./") || source.starts_with("../")) {
+                    self.requirements.insert(format!("{source} {:?}", call.get("version")));
+                    continue;
+                }
+                let called =
+                    local_module(folder, source).map_err(|error| file.blame(error, source))?;
+                if !seen.contains(&called) {
+                    self.follow(&called, &configuration(&called)?, seen)?;
+                }
+            }
+            self.mirror.extend(references::outside(file, folder, &self.folder)?);
+        }
+        Ok(())
+    }
+
+    fn require(&mut self, body: &Plain) {
+        for settings in blocks(body, "terraform") {
+            self.requirements
+                .extend(blocks(settings, "required_providers").iter().map(Plain::to_json));
+        }
+        for kind in ["resource", "data", "ephemeral", "provider"] {
+            let providers =
+                labelled(body, kind).into_iter().filter_map(|(name, _)| name.split('_').next());
+            self.requirements
+                .extend(providers.filter(|name| *name != "terraform").map(str::to_owned));
+        }
+    }
+}
+
+fn local_module(folder: &str, source: &str) -> Result<String> {
+    let called = path::resolve(folder, source).ok_or_else(|| references::leaves_project(source))?;
+    if !files::is_folder(&called)? {
+        return Err(Error::invalid(format!("the module `{source}` does not exist"))
+            .hint(format!("create `{called}`, or correct the path")));
+    }
+    Ok(called)
+}
+
+/// A folder's configuration files, overrides last as Terraform reads them.
+fn configuration(folder: &str) -> Result<Vec<File>> {
+    if !files::is_folder(folder)? {
+        return Err(Error::invalid(format!("the source folder `{folder}` does not exist"))
+            .at_input("/stage/source")
+            .hint("`source_path` is relative to the project's root"));
+    }
+    let is_configuration = |name: &str| {
+        let name = name.trim_end_matches(".json");
+        !name.starts_with('.') && (name.ends_with(".tf") || name.ends_with(".tofu"))
+    };
+    let mut entries = files::entries(folder)?;
+    entries.retain(|(name, kind)| *kind == Kind::File && is_configuration(name));
+    entries.sort_by_key(|(name, _)| name.contains("override."));
+    entries.iter().map(|(name, _)| File::read(&path::join(folder, name))).collect()
+}
+
+fn reads_strata_local(text: &str) -> bool {
+    let goes_on = |c: char| c.is_alphanumeric() || c == '_' || c == '-';
+    text.split("local.strata").skip(1).any(|rest| !rest.starts_with(goes_on))
+}

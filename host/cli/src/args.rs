@@ -1,0 +1,181 @@
+//! The command line.
+
+use std::num::NonZero;
+use std::path::PathBuf;
+
+use clap::{Args, Parser, Subcommand};
+use cofferdam_engine::{Failure, Goal, Outcome, Request};
+use cofferdam_model::Diagnostic;
+
+/// Deploys infrastructure in stages, through deployers that run in a sandbox.
+#[derive(Parser)]
+#[command(name = "cofferdam", version)]
+pub struct Arguments {
+    /// Start in this folder
+    #[arg(short = 'C', value_name = "DIR", global = true)]
+    directory: Option<PathBuf>,
+    /// Print the result as one JSON object
+    #[arg(long, global = true)]
+    pub json: bool,
+    /// Also show each command line, and what quiet commands print
+    #[arg(short, long, global = true)]
+    pub verbose: bool,
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// List the project's deployments
+    #[command(after_help = "Example: cofferdam -C infra list")]
+    List,
+    /// Report every error in the documents; start no process and read no secret
+    #[command(after_help = "Example: cofferdam validate prod")]
+    Validate {
+        /// A deployment's name or file; without it, the whole project
+        deployment: Option<String>,
+    },
+    /// Show a merged value, the line that set it, and what it overrode
+    #[command(after_help = "Example: cofferdam explain prod routes.shop.port")]
+    Explain {
+        #[command(flatten)]
+        which: Which,
+        /// Keys joined by dots, below `properties`, `custom`, `variables`, `features` or `secrets`
+        path: Option<String>,
+    },
+    /// Show the stages, and what each waits for
+    #[command(after_help = "Example: cofferdam graph prod --format mermaid")]
+    Graph {
+        #[command(flatten)]
+        which: Which,
+        #[arg(long, default_value = "text")]
+        format: GraphFormat,
+    },
+    /// Fill the stages' folders with their sources and generated files
+    #[command(after_help = "Example: cofferdam build prod")]
+    Build {
+        #[command(flatten)]
+        scope: Scope,
+    },
+    /// Show what a deploy would change
+    #[command(after_help = "Example: cofferdam plan prod --detailed-exitcode")]
+    Plan {
+        #[command(flatten)]
+        scope: Scope,
+        /// Show what a destroy would remove instead
+        #[arg(long)]
+        destroy: bool,
+        /// Exit 6 if anything would, or might, change
+        #[arg(long)]
+        detailed_exitcode: bool,
+    },
+    /// Plan and apply each stage in turn
+    #[command(after_help = "Example: cofferdam deploy prod --yes --stage network")]
+    Deploy {
+        #[command(flatten)]
+        scope: Scope,
+        /// Apply without asking; needed where there is no terminal
+        #[arg(short, long)]
+        yes: bool,
+    },
+    /// Tear the stages down, in reverse
+    #[command(after_help = "Example: cofferdam destroy dev --force")]
+    Destroy {
+        #[command(flatten)]
+        scope: Scope,
+        /// Do not ask for the deployment's name; needed where there is no terminal
+        #[arg(long)]
+        force: bool,
+    },
+    /// Show outputs; sensitive ones are masked
+    #[command(after_help = "Example: cofferdam output prod database.password --reveal")]
+    Output {
+        #[command(flatten)]
+        which: Which,
+        /// One stage's outputs, or one output's bare value
+        #[arg(value_name = "STAGE[.KEY]")]
+        selector: Option<String>,
+        /// Print the one output that is named, even if it is sensitive
+        #[arg(long)]
+        reveal: bool,
+    },
+    /// Run one step of one stage, after the steps that it needs
+    #[command(
+        override_usage = "cofferdam step [OPTIONS] [DEPLOYMENT] STAGE STEP",
+        after_help = "Example: cofferdam step prod network show_plan"
+    )]
+    Step {
+        /// STEP is setup, check, plan, apply, destroy, plan_destroy, show_plan or output
+        #[arg(required = true, num_args = 2..=3, value_names = ["STAGE", "STEP"])]
+        words: Vec<String>,
+        /// For `apply`: do not ask
+        #[arg(short, long)]
+        yes: bool,
+        /// For `destroy`: do not ask
+        #[arg(long)]
+        force: bool,
+    },
+    /// Manage the stages' local state
+    #[command(subcommand)]
+    State(StateCommand),
+}
+
+#[derive(Subcommand)]
+pub enum StateCommand {
+    /// Take over state from a source folder or a renamed stage
+    #[command(
+        allow_missing_positional = true,
+        after_help = "Example: cofferdam state adopt prod network"
+    )]
+    Adopt {
+        #[command(flatten)]
+        which: Which,
+        stage: String,
+        /// The stage's earlier name, if several have left state behind
+        #[arg(long, value_name = "[DEPLOYMENT/]STAGE")]
+        from: Option<String>,
+    },
+}
+
+#[derive(Args)]
+pub struct Which {
+    /// A deployment's name or file; optional if there is only one
+    pub deployment: Option<String>,
+}
+
+#[derive(Args)]
+pub struct Scope {
+    #[command(flatten)]
+    pub which: Which,
+    /// Run only this stage; may be repeated
+    #[arg(long = "stage", value_name = "NAME")]
+    stages: Vec<String>,
+    /// How many stages may run at once [default: 8, or the number of cores if that is more]
+    #[arg(short, long, value_name = "N")]
+    jobs: Option<NonZero<usize>>,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+pub enum GraphFormat {
+    Text,
+    Mermaid,
+}
+
+impl Arguments {
+    pub fn start(&self) -> Result<PathBuf, Failure> {
+        let start = self.directory.clone().unwrap_or_else(|| ".".into());
+        start.canonicalize().map_err(|error| {
+            Failure::new(
+                Outcome::Usage,
+                Diagnostic::error(format!("cannot start in `{}`: {error}", start.display())),
+            )
+        })
+    }
+}
+
+impl Scope {
+    pub fn request(&self, goal: Goal) -> Request {
+        let all = Request::new(goal);
+        Request { stages: self.stages.clone(), jobs: self.jobs.unwrap_or(all.jobs), ..all }
+    }
+}

@@ -1,0 +1,61 @@
+//! The `output` command.
+
+use std::sync::Arc;
+
+use cofferdam_engine::{Failure, Goal, Outcome, Request, unknown};
+use cofferdam_exec::printable;
+use cofferdam_model::{Deployment, Diagnostic, Secret, Value};
+use cofferdam_value::{IndexMap, Plain};
+use serde::Serialize;
+
+use super::run::Runs;
+use crate::exit::Exit;
+
+#[derive(Serialize)]
+struct One<'a> {
+    stage: &'a str,
+    key: &'a str,
+    value: &'a Plain,
+    sensitive: bool,
+}
+
+pub fn show(
+    runs: &Runs,
+    deployment: Arc<Deployment>,
+    selector: Option<&str>,
+    reveal: bool,
+) -> Result<Exit, Failure> {
+    let named = selector.and_then(|selector| selector.split_once('.'));
+    if reveal && named.is_none() {
+        let error = Diagnostic::error("`--reveal` shows one output at a time")
+            .hint("name it as `STAGE.KEY`");
+        return Err(Failure::new(Outcome::Usage, error));
+    }
+    let stages =
+        named.map(|(stage, _)| stage).or(selector).map(str::to_owned).into_iter().collect();
+    let report =
+        runs.run(deployment, Request { stages, ..Request::new(Goal::Output { reveal }) }, false)?;
+
+    let Some((stage, key)) = named.filter(|_| report.outcome == Outcome::Done) else {
+        let text: String =
+            report.stages.iter().map(|it| lines(&format!("{}.", it.name), &it.outputs)).collect();
+        return Ok(runs.terminal.result(report.outcome.into(), &report, &printable(&text)));
+    };
+    let outputs = report.stages.iter().flat_map(|stage| &stage.outputs);
+    let Some((_, value)) = outputs.clone().find(|(name, _)| *name == key) else {
+        let known: Vec<_> = outputs.map(|(name, _)| name.as_str()).collect();
+        return Err(Failure::new(Outcome::Failed, unknown("output", key, &known)));
+    };
+    let shown = if reveal { Secret::expose_all(value) } else { value.masked() };
+    let one = One { stage, key, value: &shown, sensitive: value.has_secret() };
+    Ok(runs.terminal.result(Exit::Done, &one, &runs.terminal.exact(shown.to_text() + "\n")))
+}
+
+/// A line for each output, with its value as JSON so that its type shows.
+pub fn lines(prefix: &str, outputs: &IndexMap<String, Value>) -> String {
+    let shown = |value: &Value| match value {
+        Value::Secret(_) => "*** (sensitive)".to_owned(),
+        other => other.masked().to_json(),
+    };
+    outputs.iter().map(|(name, value)| format!("{prefix}{name} = {}\n", shown(value))).collect()
+}

@@ -1,0 +1,164 @@
+//! The way in: one project, and the commands that involve its deployers.
+
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, PoisonError};
+
+use cofferdam_exec::{Masker, Runner};
+use cofferdam_model::{Ambient, Deployment, Diagnostic, Diagnostics, Listing, Project, Severity};
+use cofferdam_sandbox::{Deployer, Host, Layout};
+
+use crate::catalog::{BuiltIn, Catalog};
+use crate::failure::unknown;
+use crate::run::{Goal, Request, Run};
+use crate::{Failure, Observer, Outcome, Report};
+
+pub struct Engine {
+    pub project: Project,
+    pub(crate) ambient: Ambient,
+    pub(crate) masker: Arc<Masker>,
+    pub(crate) runner: Arc<Runner>,
+    pub(crate) observer: Arc<dyn Observer>,
+    catalog: Mutex<Catalog>,
+}
+
+/// What `validate` found in one deployment.
+#[derive(serde::Serialize)]
+pub struct Validation {
+    pub name: String,
+    pub stages: usize,
+    /// How many values one environment overrides in another.
+    pub overrides: usize,
+}
+
+impl Engine {
+    /// `supervisor` is our own binary.
+    pub fn open(
+        start: &Path,
+        ambient: Ambient,
+        supervisor: PathBuf,
+        built_in: &'static [BuiltIn],
+        observer: Arc<dyn Observer>,
+    ) -> Result<Self, Failure> {
+        let masker = Arc::new(Masker::default());
+        let runner = Arc::new(Runner::new(supervisor, masker.clone()));
+        let project = Project::open(start)?;
+        let catalog =
+            Catalog::new(built_in, Layout::new(&project.root, &ambient).code_cache).into();
+        Ok(Self { project, ambient, masker, runner, observer, catalog })
+    }
+
+    /// For interrupting a run from another thread.
+    pub fn runner(&self) -> Arc<Runner> {
+        self.runner.clone()
+    }
+
+    /// A deployment by name or file; with neither, the only one.
+    pub fn load(&self, name_or_file: Option<&str>) -> Result<Arc<Deployment>, Failure> {
+        let deployment = self.project.load(&self.select(name_or_file)?)?;
+        deployment.warnings.iter().for_each(|warning| self.observer.warning(warning));
+        Ok(deployment.into())
+    }
+
+    fn select(&self, name_or_file: Option<&str>) -> Result<Listing, Failure> {
+        let all = self.project.deployments();
+        let names: Vec<_> = all.iter().map(|listing| listing.name.as_str()).collect();
+        let matching = name_or_file.map_or_else(|| all.clone(), |it| self.project.select(it));
+        let error = match (&matching[..], name_or_file) {
+            ([only], _) => return Ok(only.clone()),
+            ([], _)
+                if self.project.check_all().0.iter().any(|it| it.severity == Severity::Error) =>
+            {
+                return Err(self.project.check_all().into());
+            }
+            ([], Some(name)) => {
+                return Err(Failure::new(Outcome::Invalid, unknown("deployment", name, &names)));
+            }
+            ([], None) => {
+                let error = Diagnostic::error(format!(
+                    "there is no deployment in `{}`",
+                    self.project.root.display()
+                ));
+                return Err(Failure::new(
+                    Outcome::Invalid,
+                    error.hint("run this in a project, or give `-C DIR`"),
+                ));
+            }
+            (several, _) => {
+                let choices: Vec<_> =
+                    several.iter().map(|it| format!("`{}` ({})", it.name, it.place.file)).collect();
+                Diagnostic::error("there are several deployments")
+                    .hint(format!("name one of {}", choices.join(", ")))
+            }
+        };
+        Err(Failure::new(Outcome::Usage, error))
+    }
+
+    pub(crate) fn deployers(
+        &self,
+        deployment: &Deployment,
+    ) -> Result<Vec<Arc<Deployer>>, Diagnostics> {
+        self.catalog.lock().unwrap_or_else(PoisonError::into_inner).for_stages(deployment)
+    }
+
+    pub(crate) fn layout(&self) -> Layout {
+        Layout::new(&self.project.root, &self.ambient)
+    }
+
+    pub(crate) fn host(&self, key: [u8; 32]) -> Arc<Host> {
+        Host::new(
+            self.layout(),
+            self.ambient.clone(),
+            self.masker.clone(),
+            self.runner.clone(),
+            key,
+        )
+        .into()
+    }
+
+    /// Every error in one deployment, or in the whole project. Starts no process, reads no secret
+    /// and writes nothing in the project.
+    pub fn validate(&self, name_or_file: Option<&str>) -> Result<Vec<Validation>, Failure> {
+        let (listings, mut found) = match (name_or_file, self.project.deployments()) {
+            (None, all) if !all.is_empty() => (all, self.project.check_all().0),
+            _ => (vec![self.select(name_or_file)?], Vec::new()),
+        };
+        let mut validations = Vec::new();
+        for listing in listings {
+            let checked =
+                self.project.load(&listing).map_err(Failure::from).and_then(|deployment| {
+                    found.extend(deployment.warnings.iter().cloned());
+                    let (stages, overrides) = (deployment.stages.len(), deployment.overrides);
+                    validations.push(Validation { name: listing.name, stages, overrides });
+                    Run::dry(self, deployment.into())?.validate()
+                });
+            found.extend(checked.err().into_iter().flat_map(|failure| failure.diagnostics));
+        }
+
+        // Deployments that share a document share its errors.
+        found.sort_by(|a, b| (&a.place, &a.message).cmp(&(&b.place, &b.message)));
+        found.dedup();
+        let (errors, warnings): (Vec<_>, Vec<_>) =
+            found.into_iter().partition(|it| it.severity == Severity::Error);
+        warnings.iter().for_each(|warning| self.observer.warning(warning));
+        if errors.is_empty() {
+            Ok(validations)
+        } else {
+            Err(Failure { outcome: Outcome::Invalid, diagnostics: errors })
+        }
+    }
+
+    pub fn run(&self, deployment: Arc<Deployment>, request: Request) -> Result<Report, Failure> {
+        Run::start(self, deployment, request).map(Run::execute)
+    }
+
+    /// Says what was done.
+    pub fn adopt_state(
+        &self,
+        deployment: Arc<Deployment>,
+        stage: &str,
+        from: Option<&str>,
+    ) -> Result<String, Failure> {
+        let request = Request { stages: vec![stage.to_owned()], ..Request::new(Goal::Adopt) };
+        Run::start(self, deployment, request)?.adopt(from)
+    }
+}

@@ -1,0 +1,143 @@
+//! The checks that every stage passes before any stage does anything.
+
+use cofferdam_model::{Diagnostic, Step};
+use cofferdam_sandbox::{Footprint, State, StateHome, StepError};
+
+use super::Run;
+use super::turn::Turn;
+use crate::state::{self, Situation, Target};
+use crate::{Failure, Outcome, schedule};
+
+impl Run<'_> {
+    /// Whether the run may go on. If not, the stages at fault have their reports.
+    pub(super) fn preflight(&self) -> bool {
+        let all_at_once = vec![Vec::new(); self.parts.len()];
+        schedule::run(&all_at_once, self.request.jobs.get(), |index| {
+            if let Err(error) = self.check_stage(index) {
+                Turn::new(self, index).stop_before_run(error);
+            }
+            self.parts[index].log.close();
+        });
+        let has_passed = || self.parts.iter().all(|part| part.report.get().is_none());
+        if has_passed() {
+            for (index, error) in self.shared_addresses() {
+                Turn::new(self, index).stop_before_run(StepError::Invalid(error));
+            }
+        }
+        if has_passed() {
+            self.warn_of_orphans();
+        }
+        has_passed()
+    }
+
+    fn check_stage(&self, index: usize) -> Result<(), StepError> {
+        let mut instance = self.instantiate(index)?;
+        let takes_part = self.is_active(index) && self.goal().runs_tools();
+        // What waits for an upstream stage is checked in its turn.
+        match instance.validate_workspace() {
+            Err(StepError::Waiting(_)) => {}
+            footprint if takes_part => self.guard_state(index, &footprint?)?,
+            footprint => self.note_target(index, &footprint?),
+        }
+        match takes_part.then(|| instance.validate_environment()) {
+            Some(Err(StepError::Waiting(_))) | None => Ok(()),
+            Some(result) => result,
+        }
+    }
+
+    pub(super) fn note_target(&self, index: usize, footprint: &Footprint) {
+        let state = footprint.state.as_ref();
+        // Stand-ins for secrets would make different addresses look the same.
+        let is_exact = |state: &&State| match &state.home {
+            StateHome::Remote(address) => self.fetched.secrets.is_some() || !address.has_secret(),
+            StateHome::Local(_) => true,
+        };
+        _ = self.parts[index]
+            .target
+            .set(state.filter(is_exact).map(|state| Target::of(&state.home, &self.host)));
+    }
+
+    pub(super) fn guard_state(&self, index: usize, footprint: &Footprint) -> Result<(), StepError> {
+        self.note_target(index, footprint);
+        let Some(state) = &footprint.state else { return Ok(()) };
+        let situation = self.situation(index, state);
+        situation.check().map_err(StepError::Refused)?;
+
+        let stage = self.stage(index);
+        let is_created = self.parts[index].is_selected
+            && self.goal().last_step() == Step::Apply
+            && situation.lacks_local_state();
+        let settings = || self.engine.project.settings.for_stage(&self.deployment.name, stage);
+        if is_created && self.host.ambient.is_ci() && !settings().allow_local_state {
+            let error = Diagnostic::error(format!(
+                "`{}` would create local state under CI, where the disk is thrown away",
+                stage.name
+            ));
+            let hint = "give it a remote backend; or, if this disk is kept, add `state: local` to `cofferdam.yaml`";
+            return Err(StepError::Refused(error.at(&stage.place).hint(hint)));
+        }
+        Ok(())
+    }
+
+    fn situation<'a>(&'a self, index: usize, state: &'a State) -> Situation<'a> {
+        Situation {
+            host: &self.host,
+            deployment: &self.deployment.name,
+            stage: self.stage(index),
+            state,
+            record: &self.parts[index].record,
+            orphans: &self.orphans,
+        }
+    }
+
+    fn warn_of_orphans(&self) {
+        for orphan in self.orphans.iter().filter(|orphan| orphan.deployment == self.deployment.name)
+        {
+            let message = format!(
+                "`{}` is no longer a stage, and what it deployed is still there",
+                orphan.stage
+            );
+            self.engine.observer.warning(
+                &Diagnostic::warning(message).hint("put it back, and destroy it with `--stage`"),
+            );
+        }
+    }
+
+    pub fn validate(self) -> Result<(), Failure> {
+        self.preflight();
+        let diagnostics: Vec<_> =
+            self.report().stages.into_iter().filter_map(|stage| stage.error).collect();
+        if diagnostics.is_empty() {
+            Ok(())
+        } else {
+            Err(Failure { outcome: Outcome::Invalid, diagnostics })
+        }
+    }
+
+    pub fn adopt(self, from: Option<&str>) -> Result<String, Failure> {
+        let index = self.active().next().unwrap_or_default();
+        self.parts[index]
+            .ancestors
+            .iter()
+            .for_each(|ancestor| Turn::new(&self, *ancestor).forward());
+        let footprint =
+            self.instantiate(index).and_then(|mut instance| instance.validate_workspace());
+        let done = match footprint.map(|footprint| footprint.state) {
+            Ok(Some(state)) => state::adopt(&self.situation(index, &state), from),
+            Ok(None) => Err(Failure::new(
+                Outcome::Usage,
+                Diagnostic::error("this stage's deployer keeps no state"),
+            )),
+            Err(error) => {
+                Turn::new(&self, index).stop_before_run(error);
+                let report = self.report();
+                let diagnostics =
+                    report.stages.into_iter().filter_map(|stage| stage.error).collect();
+                return Err(Failure { outcome: report.outcome, diagnostics });
+            }
+        }?;
+        self.parts[index].log.note(&serde_json::json!({"event": "state_adopted", "what": done}))?;
+        self.report();
+        Ok(done)
+    }
+}

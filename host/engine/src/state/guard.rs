@@ -1,0 +1,159 @@
+//! Notices when a stage is about to plan without the state that it should have.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use cofferdam_model::{Deployment, Diagnostic, Project, Stage};
+use cofferdam_sandbox::{Host, Layout, State};
+
+use super::{Record, Target};
+
+/// Local state whose stage is no longer in the documents.
+pub struct Orphan {
+    pub deployment: String,
+    pub stage: String,
+    pub record: Record,
+}
+
+/// Those that a stage of this deployment could have left, before it or the deployment was renamed.
+pub fn orphans(
+    layout: &Layout,
+    project: &Project,
+    deployment: &Deployment,
+) -> io::Result<Vec<Orphan>> {
+    let current = project.deployments();
+    let mut orphans = Vec::new();
+    for owner in folders(&layout.states())? {
+        let is_ours = owner == deployment.name;
+        if !is_ours && current.iter().any(|listing| listing.name == owner) {
+            continue;
+        }
+        for stage in folders(&layout.states().join(&owner))? {
+            if is_ours && deployment.stages.iter().any(|it| it.name == stage) {
+                continue;
+            }
+            let record = Record::load(&layout.stage_state(&owner, &stage))?;
+            if let Some(Target::Local { file }) = &record.target
+                && record.is_live()
+                && has_content(&layout.tool_state(&owner, &stage).join(file))
+            {
+                orphans.push(Orphan { deployment: owner.clone(), stage, record });
+            }
+        }
+    }
+    Ok(orphans)
+}
+
+fn folders(parent: &Path) -> io::Result<Vec<String>> {
+    let mut names = Vec::new();
+    for entry in fs_err::read_dir(parent)? {
+        let entry = entry?;
+        if entry.file_type()?.is_dir() {
+            names.push(entry.file_name().to_string_lossy().into_owned());
+        }
+    }
+    names.sort();
+    Ok(names)
+}
+
+fn has_content(file: &Path) -> bool {
+    file.metadata().is_ok_and(|found| found.len() > 0)
+}
+
+/// One stage's state: where its deployer wants it, and what is really there.
+pub struct Situation<'a> {
+    pub host: &'a Host,
+    pub deployment: &'a str,
+    pub stage: &'a Stage,
+    pub state: &'a State,
+    pub record: &'a Record,
+    pub orphans: &'a [Orphan],
+}
+
+impl Situation<'_> {
+    pub fn target(&self) -> Target {
+        Target::of(&self.state.home, self.host)
+    }
+
+    /// Where local state belongs.
+    pub fn local_file(&self) -> Option<PathBuf> {
+        match self.target() {
+            Target::Local { file } => {
+                Some(self.host.layout.tool_state(self.deployment, &self.stage.name).join(file))
+            }
+            Target::Remote { .. } => None,
+        }
+    }
+
+    pub fn lacks_local_state(&self) -> bool {
+        self.local_file().is_some_and(|file| !has_content(&file))
+    }
+
+    /// State that the tool left in the sources, when it was run by hand.
+    pub fn unmanaged_file(&self) -> Option<PathBuf> {
+        Some(self.host.layout.root.join(&self.state.unmanaged)).filter(|file| has_content(file))
+    }
+
+    /// The orphans that may be this stage's under an earlier name: those with its source, if any.
+    pub fn former_selves(&self) -> Vec<&Orphan> {
+        let alike = self
+            .orphans
+            .iter()
+            .filter(|it| self.lacks_local_state() && it.record.deployer == self.stage.deployer);
+        let (same_source, others): (Vec<_>, Vec<_>) =
+            alike.partition(|it| it.record.source == self.stage.source);
+        match same_source.is_empty() {
+            true => others.into_iter().filter(|it| it.deployment == self.deployment).collect(),
+            false => same_source,
+        }
+    }
+
+    pub fn has_moved(&self) -> bool {
+        self.record.is_live()
+            && self.record.target.as_ref().is_some_and(|was| !was.is_same_place(&self.target()))
+    }
+
+    pub fn check(&self) -> Result<(), Diagnostic> {
+        let name = &self.stage.name;
+        let adopt = format!("`cofferdam state adopt {} {name}`", self.deployment);
+        let refuse = |message: String, hint: String| {
+            Err(Diagnostic::error(message).at(&self.stage.place).hint(hint))
+        };
+        if self.unmanaged_file().is_some() {
+            let hint = match self.local_file() {
+                None => "this stage's state is remote: migrate that file with the tool itself, or move it away".to_owned(),
+                Some(_) if self.lacks_local_state() => format!("take it over with {adopt}"),
+                Some(ours) => format!("the stage also has `{}`: move one away; to keep the first, run {adopt}", ours.display()),
+            };
+            return refuse(
+                format!("`{}` holds state that Cofferdam does not manage", self.state.unmanaged),
+                hint,
+            );
+        }
+        if self.has_moved() {
+            let kept = self.host.layout.tool_state(self.deployment, name);
+            let was = if self.record.is_remote() {
+                "at another address".to_owned()
+            } else {
+                format!("in `{}`", kept.display())
+            };
+            let hint = format!(
+                "change it back; or migrate the state with the tool itself, and run {adopt}"
+            );
+            return refuse(format!("`{name}` was deployed with its state {was}"), hint);
+        }
+        if let Some(orphan) = self.former_selves().first() {
+            let folder = self.host.layout.stage_state(&orphan.deployment, &orphan.stage);
+            let message = format!(
+                "`{name}` has no state, and `{}/{}` has left some behind",
+                orphan.deployment, orphan.stage
+            );
+            let hint = format!(
+                "if it was renamed, run {adopt}; if not, put it back and destroy it, or move `{}` away",
+                folder.display()
+            );
+            return refuse(message, hint);
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,112 @@
+//! The `files` capability. What a deployer writes is held until its `build` succeeds.
+
+use cofferdam_model::Step;
+
+use super::{Answer, Broker};
+use crate::bindings::files::{self, Kind};
+use crate::bindings::{Decision, Error, Problem};
+use crate::folder::HOME;
+use crate::limits;
+use crate::sources::{Source, child, require_plain};
+
+fn kind(source: &Source) -> Kind {
+    if source.is_folder { Kind::Folder } else { Kind::File }
+}
+
+impl Broker {
+    fn existing(&self, path: &str, wanted: Kind) -> Decision<Source> {
+        match self.sources.find(path)? {
+            Some(source) if self.sources.is_state(&source) => {
+                Err(Error::denied(format!("`{path}` is a tool's state")))
+            }
+            Some(source) if kind(&source) == wanted => Ok(source),
+            _ => Err(Error::NotFound(Problem::new(format!("`{path}` does not exist")))),
+        }
+    }
+
+    fn may_write(&self, path: &str, bytes: usize) -> Decision<()> {
+        require_plain(path)?;
+        let held = &self.held;
+        let mut above =
+            std::path::Path::new(path).ancestors().skip(1).filter_map(|folder| folder.to_str());
+        if self.step.step != Step::Build {
+            Err(Error::denied(format!("`{path}` can be written only during `build`")))
+        } else if path == "." || path.split('/').next() == Some(HOME) {
+            Err(Error::denied(format!("`{path}` is the tools' own")))
+        } else if held.mirror.contains_key(path)
+            || above.any(|it| held.mirror.get(it).is_some_and(|it| !it.is_folder))
+        {
+            let problem =
+                Problem::new(format!("`{path}` is generated, and a source has the same name"));
+            Err(Error::Invalid(
+                problem.hint("rename the source, or delete it if it is an old generated file"),
+            ))
+        } else if held.written.len() >= limits::WRITTEN_FILES
+            || held.written_bytes + bytes > limits::WRITTEN_BYTES
+        {
+            Err(Error::denied(format!(
+                "a build writes at most {} files and {} MiB",
+                limits::WRITTEN_FILES,
+                limits::WRITTEN_BYTES >> 20
+            )))
+        } else {
+            Ok(())
+        }
+    }
+
+    fn hold(&mut self, path: String, contents: Vec<u8>) {
+        self.held.written_bytes += contents.len();
+        self.held.written.insert(path, contents);
+    }
+}
+
+impl files::Host for Broker {
+    fn kind_of(&mut self, path: String) -> Answer<Option<Kind>> {
+        Ok(self
+            .record("files.kind_of", &path, self.sources.find(&path))?
+            .map(|found| found.as_ref().map(kind)))
+    }
+
+    fn entries(&mut self, path: String) -> Answer<Vec<(String, Kind)>> {
+        let decision = self.record("files.entries", &path, self.existing(&path, Kind::Folder))?;
+        let entries = decision.and_then(|folder| self.sources.entries(&path, &folder));
+        Ok(entries.map(|entries| {
+            entries.into_iter().map(|(name, source)| (name, kind(&source))).collect()
+        }))
+    }
+
+    fn read(&mut self, path: String) -> Answer<Vec<u8>> {
+        let decision =
+            self.existing(&path, Kind::File).and_then(|file| match file.real.metadata() {
+                Ok(found) if found.len() > limits::SOURCE_READ_BYTES => Err(Error::denied(
+                    format!("`{path}` is larger than {} MiB", limits::SOURCE_READ_BYTES >> 20),
+                )),
+                _ => Ok(file),
+            });
+        let read = self
+            .record("files.read", &path, decision)?
+            .and_then(|it| fs_err::read(it.real).map_err(Error::failed));
+        Ok(read.inspect(|bytes| _ = self.held.files_read.insert(path, blake3::hash(bytes))))
+    }
+
+    fn write(&mut self, path: String, contents: Vec<u8>) -> Answer<()> {
+        let decision = match self.deployer.manifest.writes.matches(&path) {
+            true => self.may_write(&path, contents.len()),
+            false => Err(Error::denied(format!("`{path}` does not match the manifest's `writes`"))),
+        };
+        Ok(self.record("files.write", &path, decision)?.map(|()| self.hold(path, contents)))
+    }
+
+    fn place(&mut self, name: String, folder: String) -> Answer<()> {
+        let path = child(&folder, &name);
+        let decision = match self.deployer.manifest.fixed.get(&name) {
+            Some(text) => self.may_write(&path, text.len()).map(|()| text.clone()),
+            None => {
+                Err(Error::denied(format!("`{name}` is not one of the manifest's `fixed` files")))
+            }
+        };
+        Ok(self
+            .record("files.place", &path, decision)?
+            .map(|text| self.hold(path, text.into_bytes())))
+    }
+}

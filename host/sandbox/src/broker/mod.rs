@@ -1,0 +1,162 @@
+//! Answers a deployer's requests. Each capability's module decides, records, and then acts.
+
+mod exports;
+mod files;
+mod inputs;
+mod log;
+mod memo;
+mod process;
+mod secrets;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use cofferdam_model::{StageSettings, Step};
+use wasmtime::component::ResourceTable;
+use wasmtime::{StoreLimits, bail, ensure};
+
+pub use process::LastCommand;
+pub use secrets::Handle;
+
+use crate::bindings::{Decision, Error, errors};
+use crate::grant::Grant;
+use crate::inputs::Inputs;
+use crate::shared_cache::SharedCache;
+use crate::sources::{Source, Sources};
+use crate::{Deployer, Event, Host, Journal, Memo, limits};
+
+/// The host's side of one instance.
+pub struct Broker {
+    pub host: Arc<Host>,
+    pub deployer: Arc<Deployer>,
+    pub journal: Arc<dyn Journal>,
+    pub settings: StageSettings,
+    pub grant: Grant,
+    pub inputs: Inputs,
+    pub sources: Sources,
+    pub stage_folder: PathBuf,
+    pub state_folder: PathBuf,
+    pub memo: Memo,
+    pub step: Current,
+    pub held: Held,
+    pub store_limits: StoreLimits,
+}
+
+/// What builds up over an instance's life.
+#[derive(Default)]
+pub struct Held {
+    pub handles: ResourceTable,
+    pub joined_bytes: usize,
+    pub mirror: BTreeMap<String, Source>,
+    pub written: BTreeMap<String, Vec<u8>>,
+    pub written_bytes: usize,
+    pub cache: Option<SharedCache>,
+    /// The inputs that it has read, which its fingerprint covers.
+    pub inputs_read: BTreeSet<String>,
+    /// The same for the operator's files.
+    pub files_read: BTreeMap<String, blake3::Hash>,
+}
+
+/// The step under way.
+pub struct Current {
+    pub step: Step,
+    started: Instant,
+    /// Time spent on tools and pauses, which is not the deployer's own.
+    waited: Duration,
+    limit: Duration,
+    requests: usize,
+    logged_bytes: usize,
+    pub last_command: Option<LastCommand>,
+    /// Set when the host stopped a tool, whatever the deployer then says.
+    pub stopped: Option<Error>,
+}
+
+impl Current {
+    pub fn new(step: Step, limit: Duration) -> Self {
+        let (waited, requests, logged_bytes, last_command, stopped) = Default::default();
+        Self {
+            step,
+            started: Instant::now(),
+            waited,
+            limit,
+            requests,
+            logged_bytes,
+            last_command,
+            stopped,
+        }
+    }
+
+    pub fn deadline(&self) -> Instant {
+        self.started + self.limit
+    }
+}
+
+/// What a host function gives wasmtime: the outer error is a trap.
+type Answer<T> = wasmtime::Result<Decision<T>>;
+
+impl errors::Host for Broker {}
+
+impl Broker {
+    /// Records a decision. Acting on it comes after, so what cannot be recorded is not done.
+    pub fn record<T>(
+        &mut self,
+        capability: &str,
+        subject: &str,
+        decision: Decision<T>,
+    ) -> Answer<T> {
+        self.step.requests += 1;
+        ensure!(
+            self.step.requests <= limits::REQUESTS_PER_STEP,
+            "it made more than {} requests",
+            limits::REQUESTS_PER_STEP
+        );
+        let (verdict, problem) = match &decision {
+            Ok(_) => ("allowed", None),
+            Err(Error::NotFound(_)) => ("not_found", None),
+            Err(Error::NotYetKnown) => ("not_yet_known", None),
+            Err(
+                Error::Denied(it) | Error::Unavailable(it) | Error::Invalid(it) | Error::Failed(it),
+            ) => ("refused", Some(it)),
+            Err(Error::TimedOut | Error::Cancelled | Error::ToolFailed(_)) => ("stopped", None),
+        };
+        let reason = problem.map(|problem| self.host.clean(&problem.message));
+        let subject = &self.host.clean(subject);
+        self.note(&Event::Request {
+            step: self.step.step,
+            capability,
+            subject,
+            decision: verdict,
+            reason: reason.as_deref(),
+        })?;
+        Ok(decision)
+    }
+
+    fn note(&self, event: &Event) -> wasmtime::Result<()> {
+        self.journal
+            .record(event)
+            .map_err(|error| wasmtime::format_err!("its request could not be recorded: {error}"))
+    }
+
+    /// Called on every tick while the deployer's own code runs.
+    pub fn check_time(&mut self) -> wasmtime::Result<()> {
+        let busy = self.step.started.elapsed().saturating_sub(self.step.waited);
+        // An honest deployer ends by itself within a moment of being told to.
+        if busy > Duration::from_secs(2) && self.host.runner.is_interrupted() {
+            self.step.stopped = Some(Error::Cancelled);
+            bail!("the run was interrupted");
+        }
+        let allowed = limits::BUSY_TIME.min(self.step.limit);
+        ensure!(busy <= allowed, "it computed for more than {} s", allowed.as_secs());
+        Ok(())
+    }
+
+    /// Runs something that blocks, without charging the time to the deployer.
+    pub fn waiting<T>(&mut self, wait: impl FnOnce(&Self) -> T) -> T {
+        let started = Instant::now();
+        let result = wait(self);
+        self.step.waited += started.elapsed();
+        result
+    }
+}

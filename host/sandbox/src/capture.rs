@@ -1,0 +1,143 @@
+//! Cuts a tool's output down to what the manifest lets its deployer see.
+
+use cofferdam_exec::Masker;
+use cofferdam_model::{Secret, Value};
+use cofferdam_value::Plain;
+
+use crate::manifest::{Capture, CaptureFormat, Keep};
+
+/// `None` if the tool wrote nothing.
+pub fn read(capture: &Capture, bytes: &[u8], masker: &Masker) -> Result<Option<Value>, String> {
+    let text = String::from_utf8_lossy(bytes);
+    let text = text.trim_start_matches('\u{feff}');
+    let whole = match capture.format {
+        _ if text.trim().is_empty() => return Ok(None),
+        CaptureFormat::Text => return Ok(Some(masker.mask(text).into())),
+        CaptureFormat::Json => {
+            Plain::from_json(text).map_err(|error| format!("it is not JSON: {error}"))?
+        }
+    };
+    let keep = capture.keep.iter().map(|keep| match keep {
+        Keep::Always(path) => (keys(path), None),
+        Keep::Unless { path, unless } => (keys(path), Some(keys(unless))),
+    });
+    let hold = capture.hold.as_ref().map(|paths| paths.iter().map(|path| keys(path)).collect());
+    let filter = Filter { whole: &whole, keep: keep.collect(), hold, masker };
+    Ok(filter.apply(&whole, &mut Vec::new()))
+}
+
+type Pattern<'a> = Vec<&'a str>;
+
+fn keys(path: &str) -> Pattern<'_> {
+    path.split('.').filter(|key| !key.is_empty()).collect()
+}
+
+struct Filter<'a> {
+    whole: &'a Plain,
+    keep: Vec<(Pattern<'a>, Option<Pattern<'a>>)>,
+    hold: Option<Vec<Pattern<'a>>>,
+    masker: &'a Masker,
+}
+
+impl Filter<'_> {
+    fn apply(&self, value: &Plain, path: &mut Vec<String>) -> Option<Value> {
+        let agrees = |pattern: &Pattern| {
+            pattern.iter().zip(&*path).all(|(want, key)| *want == "*" || want == key)
+        };
+        let is_here = |pattern: &Pattern| pattern.len() == path.len() && agrees(pattern);
+        if self
+            .keep
+            .iter()
+            .any(|(keep, unless)| is_here(keep) && !self.holds(unless.as_ref(), keep, path))
+        {
+            return Some(seal_known_secrets(value, self.masker));
+        }
+
+        let mut patterns = self.keep.iter().map(|(keep, _)| keep).chain(self.hold.iter().flatten());
+        let leads_deeper =
+            path.is_empty() || patterns.any(|it| it.len() > path.len() && agrees(it));
+        let is_held = self.hold.as_ref().is_none_or(|hold| hold.iter().any(is_here));
+        let mut child = |key: String, value| {
+            path.push(key);
+            let filtered = self.apply(value, path);
+            path.pop();
+            filtered
+        };
+        match value {
+            Plain::Map(members) if leads_deeper => {
+                Some(Value::map(members.iter().filter_map(|(key, it)| {
+                    Some((self.masker.mask(key), child(key.clone(), it)?))
+                })))
+            }
+            Plain::List(items) if leads_deeper => Some(
+                items.iter().enumerate().map(|(index, it)| child(index.to_string(), it)).collect(),
+            ),
+            _ => is_held.then(|| Value::Secret(Secret::seal(&value.widen()))),
+        }
+    }
+
+    /// Whether the value at `condition` is set, reading its `*`s as `keep`'s matched `path`.
+    fn holds(&self, condition: Option<&Pattern>, keep: &Pattern, path: &[String]) -> bool {
+        let Some(condition) = condition else { return false };
+        let mut bound =
+            keep.iter().zip(path).filter(|(want, _)| **want == "*").map(|(_, key)| key.as_str());
+        let found = condition.iter().try_fold(self.whole, |value, key| match *key {
+            "*" => value.get(bound.next()?),
+            key => value.get(key),
+        });
+        !matches!(found, None | Some(Plain::Null | Plain::Bool(false)))
+    }
+}
+
+/// Masking would corrupt a value that is to be passed on, so a part that gives a secret away
+/// becomes a secret itself.
+pub fn seal_known_secrets(value: &Plain, masker: &Masker) -> Value {
+    match value {
+        Plain::Text(text) | Plain::Number(text) if masker.reveals(text) => {
+            Value::Secret(Secret::seal(&value.widen()))
+        }
+        Plain::Map(members) if members.keys().any(|key| masker.reveals(key)) => {
+            Value::Secret(Secret::seal(&value.widen()))
+        }
+        Plain::Map(members) => {
+            Value::map(members.iter().map(|(key, it)| (key, seal_known_secrets(it, masker))))
+        }
+        Plain::List(items) => items.iter().map(|item| seal_known_secrets(item, masker)).collect(),
+        _ => value.widen(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn seen(capture: &str, output: &str) -> String {
+        let masker = Masker::default();
+        masker.add("hunter2");
+        let capture = serde_saphyr::from_str(capture).unwrap();
+        read(&capture, output.as_bytes(), &masker).unwrap().unwrap().masked().to_json()
+    }
+
+    #[test]
+    fn what_is_not_kept_is_a_secret() {
+        let capture =
+            "{format: json, keep: ['*.sensitive', {path: '*.value', unless: '*.sensitive'}]}";
+        let output = r#"{"a":{"value":1.10,"type":"n"},"b":{"value":{"x":1},"sensitive":true}}"#;
+        let expected = r#"{"a":{"value":1.10,"type":"***"},"b":{"value":"***","sensitive":true}}"#;
+        assert_eq!(seen(capture, output), expected);
+    }
+
+    #[test]
+    fn a_hold_list_drops_the_rest() {
+        let capture = "{format: json, keep: [items.*.name], hold: [items.*.spec]}";
+        let output = r#"{"items":[{"name":"a","spec":{},"status":1}],"other":2}"#;
+        assert_eq!(seen(capture, output), r#"{"items":[{"name":"a","spec":"***"}]}"#);
+    }
+
+    #[test]
+    fn a_known_secret_is_never_kept() {
+        let output = r#"{"a":["db://u:hunter2@h","b"],"c":{"hunter2":1}}"#;
+        assert_eq!(seen("{format: json, keep: ['*']}", output), r#"{"a":["***","b"],"c":"***"}"#);
+        assert_eq!(seen("{format: text}", "is hunter2"), r#""is ***""#);
+    }
+}

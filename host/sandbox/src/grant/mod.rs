@@ -1,0 +1,193 @@
+//! What one stage's tools are given: the manifest's wants and the operator's grant, made concrete.
+
+mod presets;
+mod withheld;
+
+use std::collections::{BTreeSet, HashMap};
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use cofferdam_exec::{find_program, installation, installations_on};
+use cofferdam_model::{Ambient, Diagnostic, StageSettings, nearest};
+use indexmap::IndexMap;
+
+pub use presets::{preset_names, steers};
+
+use crate::bindings::{Decision, Error, Problem};
+use crate::manifest::ProjectReach;
+use crate::{Host, Manifest};
+use presets::{ALWAYS, NETWORK, PRESETS, expand, follow, name_matches};
+
+pub struct Grant {
+    /// Our environment, with the operator's `set_env` over it.
+    ambient: Ambient,
+    presets: BTreeSet<String>,
+    /// The key under `access` in `cofferdam.yaml`.
+    key: String,
+    pub env: IndexMap<String, String>,
+    pub read: Vec<PathBuf>,
+    pub write: Vec<PathBuf>,
+    pub network: bool,
+    /// Granted paths in the operator's home, which the stage's own home links to.
+    pub home_links: Vec<(String, PathBuf)>,
+}
+
+/// Looking at installations takes many system calls, and most stages ask about the same ones.
+#[derive(Default)]
+pub struct Installations(Mutex<HashMap<PathBuf, Arc<Vec<PathBuf>>>>);
+
+impl Installations {
+    fn get(&self, key: PathBuf, find: impl FnOnce() -> Vec<PathBuf>) -> Arc<Vec<PathBuf>> {
+        self.0
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .entry(key)
+            .or_insert_with(|| find().into())
+            .clone()
+    }
+}
+
+pub struct Program {
+    pub path: PathBuf,
+    pub installation: Arc<Vec<PathBuf>>,
+}
+
+impl Grant {
+    pub fn new(
+        host: &Host,
+        manifest: &Manifest,
+        settings: &StageSettings,
+        key: &str,
+    ) -> Result<Self, Diagnostic> {
+        let access = &settings.access;
+        if let Some((name, place)) =
+            access.presets.iter().find(|(name, _)| !preset_names().any(|it| it == name))
+        {
+            let hint = match nearest(name, preset_names()) {
+                Some(known) => format!("did you mean `{known}`?"),
+                None => {
+                    format!("the presets are `{}`", preset_names().collect::<Vec<_>>().join("`, `"))
+                }
+            };
+            return Err(Diagnostic::error(format!("`{name}` is not a preset"))
+                .at(place)
+                .hint(hint));
+        }
+        let network = access.network.unwrap_or(manifest.access.network);
+        let asked =
+            manifest.access.presets.iter().chain(access.presets.iter().map(|(name, _)| name));
+        let implied = [ALWAYS].into_iter().chain(network.then_some(NETWORK));
+        let set_env = settings.set_env.iter().map(|(name, value)| (name.as_str(), value.as_str()));
+
+        let mut grant = Self {
+            ambient: host.ambient.iter().chain(set_env).collect(),
+            presets: asked.map(String::as_str).chain(implied).map(str::to_owned).collect(),
+            key: key.to_owned(),
+            env: settings.set_env.clone(),
+            read: Vec::new(),
+            write: Vec::new(),
+            network,
+            home_links: Vec::new(),
+        };
+        let operators = presets::Preset {
+            env: access.env.clone(),
+            read: access.read.clone(),
+            write: access.write.clone(),
+            ..presets::Preset::default()
+        };
+        for name in grant.presets.clone() {
+            grant.add(host, &PRESETS[&name]);
+        }
+        grant.add(host, &operators);
+        grant.link_home();
+        if manifest.access.project == Some(ProjectReach::InPlace) {
+            grant.read.push(host.layout.root.clone());
+        }
+        if grant.presets.iter().any(|name| PRESETS[name].programs) {
+            let (path, home) = (grant.search_path(), host.ambient.path("HOME"));
+            let key = format!("PATH={path}").into();
+            grant.read.extend(
+                host.installations.get(key, || installations_on(path, home.as_deref())).to_vec(),
+            );
+        }
+        Ok(grant)
+    }
+
+    fn add(&mut self, host: &Host, preset: &presets::Preset) {
+        let is_among =
+            |patterns: &[String], name| patterns.iter().any(|pattern| name_matches(pattern, name));
+        for (name, value) in self.ambient.iter().filter(|(name, _)| is_among(&preset.env, name)) {
+            if is_among(&preset.secret, name) {
+                host.masker.add(value);
+            }
+            self.env.entry(name.to_owned()).or_insert_with(|| value.to_owned());
+        }
+        for (entries, granted) in [(&preset.read, &mut self.read), (&preset.write, &mut self.write)]
+        {
+            for entry in entries {
+                let paths = expand(entry, &self.ambient, &host.layout.root);
+                // The tool starts in another folder, where a relative path would mean something else.
+                if let Some(value) = entry.strip_prefix('$').and_then(|name| self.env.get_mut(name))
+                    && !paths.is_empty()
+                    && !value.contains("://")
+                    && let Ok(absolute) = std::env::join_paths(&paths)
+                {
+                    *value = absolute.to_string_lossy().into_owned();
+                }
+                let followed: Vec<_> =
+                    paths.iter().flat_map(|it| follow(it, &preset.follow, &self.ambient)).collect();
+                granted.extend(paths.into_iter().chain(followed).filter(|path| path.exists()));
+            }
+        }
+    }
+
+    fn link_home(&mut self) {
+        let Some(home) = self.ambient.path("HOME") else { return };
+        let granted: BTreeSet<_> = self.read.iter().chain(&self.write).collect();
+        for path in granted {
+            let is_covered = self.home_links.iter().any(|(_, linked)| path.starts_with(linked));
+            let below = path.strip_prefix(&home).ok().and_then(|below| below.to_str());
+            // Tools look for their settings among the home's dot files; the rest they are told of.
+            if let Some(below) = below
+                .filter(|it| it.starts_with('.') && crate::sources::is_plain(it) && !is_covered)
+            {
+                self.home_links.push((below.to_owned(), path.clone()));
+            }
+        }
+    }
+
+    fn search_path(&self) -> &str {
+        self.ambient.get("PATH").unwrap_or_default()
+    }
+
+    /// The program for one of the manifest's tools: the operator's choice, or the first installed.
+    pub fn program(
+        &self,
+        host: &Host,
+        manifest: &Manifest,
+        settings: &StageSettings,
+        tool: &str,
+    ) -> Decision<Program> {
+        let candidates = manifest.tools.get(tool);
+        let candidates = candidates
+            .ok_or_else(|| Error::denied(format!("`{tool}` is not in the manifest's `tools`")))?;
+        let find = |name: &String| find_program(name, self.search_path(), &host.layout.root);
+        let path = match settings.tools.get(tool) {
+            Some((chosen, place)) => find(chosen).ok_or_else(|| {
+                Problem::new(format!("`{chosen}` is not installed"))
+                    .at(place)
+                    .hint("give a name on `PATH`, or a path")
+            }),
+            None => candidates.iter().find_map(find).ok_or_else(|| {
+                Problem::new(format!("`{}` is not on `PATH`", candidates.join("` or `"))).hint(
+                    format!("install it, or add `tools: {{{tool}: PATH}}` to `cofferdam.yaml`"),
+                )
+            }),
+        };
+        let path = path.map_err(Error::NotFound)?;
+        let home = host.ambient.path("HOME");
+        let installation =
+            host.installations.get(path.clone(), || installation(&path, home.as_deref()));
+        Ok(Program { path, installation })
+    }
+}

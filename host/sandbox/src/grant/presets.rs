@@ -1,0 +1,116 @@
+//! Presets and steering names, which are data in `grants/`.
+
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
+
+use cofferdam_model::Ambient;
+use indexmap::IndexMap;
+use serde::Deserialize;
+
+/// Given to every tool.
+pub const ALWAYS: &str = "always";
+/// Given with the network.
+pub const NETWORK: &str = "network";
+
+/// `grants/presets.yaml` explains each field.
+#[derive(Default, Deserialize)]
+#[serde(deny_unknown_fields, default)]
+pub struct Preset {
+    pub env: Vec<String>,
+    pub secret: Vec<String>,
+    pub read: Vec<String>,
+    pub write: Vec<String>,
+    pub follow: Vec<String>,
+    pub programs: bool,
+}
+
+pub static PRESETS: LazyLock<IndexMap<String, Preset>> = LazyLock::new(|| {
+    serde_saphyr::from_str(include_str!("../../../../grants/presets.yaml"))
+        .expect("the presets are valid")
+});
+
+/// Those that a manifest or the operator can ask for.
+pub fn preset_names() -> impl Iterator<Item = &'static str> {
+    PRESETS.keys().map(String::as_str).filter(|name| ![ALWAYS, NETWORK].contains(name))
+}
+
+/// Whether an environment name steers a loader or a tool.
+pub fn steers(name: &str) -> bool {
+    let lines = include_str!("../../../../grants/steering.txt")
+        .lines()
+        .filter(|line| !line.starts_with('#'));
+    lines.flat_map(str::split_whitespace).any(|pattern| name_matches(pattern, name))
+}
+
+/// `*` in the pattern stands for anything.
+pub fn name_matches(pattern: &str, name: &str) -> bool {
+    match pattern.split_once('*') {
+        None => pattern == name,
+        Some((start, rest)) => name.strip_prefix(start).is_some_and(|tail| {
+            (0..=tail.len()).any(|at| tail.get(at..).is_some_and(|it| name_matches(rest, it)))
+        }),
+    }
+}
+
+/// The paths that an entry of `read` or `write` stands for.
+pub fn expand(entry: &str, ambient: &Ambient, base: &Path) -> Vec<PathBuf> {
+    if let Some(name) = entry.strip_prefix('$') {
+        let list = ambient.get(name).unwrap_or_default().trim_start_matches("unix://");
+        let is_url = list.contains("://");
+        let paths = list.split(':').filter(|path| !path.is_empty() && !is_url);
+        return paths.filter_map(|path| std::path::absolute(path).ok()).collect();
+    }
+    match entry.strip_prefix('~') {
+        Some(below) => ambient
+            .path("HOME")
+            .map(|home| home.join(below.trim_start_matches('/')))
+            .into_iter()
+            .collect(),
+        None => vec![base.join(entry)],
+    }
+}
+
+/// The paths that a tool's own configuration file gives to these keys, in any `key: value`,
+/// `key = value` or `key value` syntax.
+pub fn follow(file: &Path, keys: &[String], ambient: &Ambient) -> Vec<PathBuf> {
+    if keys.is_empty() || !file.is_file() {
+        return Vec::new();
+    }
+    let text = fs_err::read_to_string(file).unwrap_or_default();
+    let statements =
+        text.split(['\n', '{', '}', ',']).map(|it| it.trim().trim_start_matches(['-', ' ', '"']));
+    let values = statements.filter_map(|statement| {
+        let (key, value) = statement.split_once([' ', '\t', ':', '=', '"'])?;
+        let value = value.trim_matches([' ', '\t', ':', '=', '"', '\'']);
+        (keys.iter().any(|it| it == key) && !value.is_empty()).then_some(value)
+    });
+    values.flat_map(|value| expand(value, ambient, file.parent().unwrap_or(file))).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn steering_names_are_known() {
+        assert!(
+            ["LD_PRELOAD", "PATH", "BASH_ENV", "PYTHONPATH", "AWS_CA_BUNDLE"]
+                .into_iter()
+                .all(steers)
+        );
+        assert!(!["PORT", "path", "PYTHON_VERSION", "GIT_SHA", "ENV"].into_iter().any(steers));
+    }
+
+    #[test]
+    fn a_configuration_file_leads_to_more_paths() {
+        let folder = tempfile::tempdir().unwrap();
+        let file = folder.path().join("config");
+        fs_err::write(
+            &file,
+            "mirror { path = \"/srv/a b\" }\n- key: keys/c\nother: /etc\n# path = /x",
+        )
+        .unwrap();
+        let found = follow(&file, &["path".into(), "key".into()], &Ambient::default());
+        assert_eq!(found, [PathBuf::from("/srv/a b"), folder.path().join("keys/c")]);
+    }
+}

@@ -1,0 +1,169 @@
+//! Ties a deployer to a stage: works out what it is granted, and gives it a broker.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+use std::time::Duration;
+
+use cofferdam_model::{
+    Deployment, Diagnostic, Diagnostics, Node, NodeKind, Secret, Stage, StageSettings, Step, Value,
+};
+use serde::{Deserialize, Serialize};
+use wasmtime::StoreLimitsBuilder;
+
+use crate::broker::{Broker, Current, Held};
+use crate::grant::Grant;
+use crate::inputs::{Inputs, Upstream};
+use crate::sources::Sources;
+use crate::{Deployer, Fetched, Host, Journal, Outputs, Trust, limits, settings};
+
+pub struct Binding {
+    pub host: Arc<Host>,
+    pub deployer: Arc<Deployer>,
+    pub deployment: Arc<Deployment>,
+    /// An index into the deployment's stages.
+    pub stage: usize,
+    pub settings: StageSettings,
+    pub fetched: Arc<Fetched>,
+    pub upstream: Vec<Arc<Outputs>>,
+    pub memo: Memo,
+    pub journal: Arc<dyn Journal>,
+    /// What the operator asked for, such as `plan`.
+    pub command: &'static str,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Memo {
+    pub(crate) texts: BTreeMap<String, String>,
+    pub(crate) hashes: BTreeMap<String, String>,
+}
+
+impl Deployer {
+    /// Checks what the operator wrote for this deployer, without running it.
+    pub fn check_settings(&self, stage: &Stage) -> Result<(), Diagnostics> {
+        settings::check(&self.manifest, &stage.settings)
+    }
+
+    pub fn granted_secrets(
+        &self,
+        deployment: &Deployment,
+        stage: &Stage,
+        operator: &StageSettings,
+    ) -> BTreeSet<String> {
+        let settings = settings::with_defaults(&self.manifest, &stage.settings);
+        let by_setting: Vec<_> = settings::named_secrets(&self.manifest, &settings).collect();
+        let is_granted = |name: &&String| {
+            let in_documents =
+                stage.secrets.named.contains(*name) || by_setting.contains(&name.as_str());
+            let in_access = operator.access.secrets.iter().any(|it| it == *name || it == "*");
+            match self.trust {
+                Trust::BuiltIn => in_documents || stage.secrets.all_if_built_in || in_access,
+                Trust::ThirdParty => (in_documents || stage.secrets.all_if_built_in) && in_access,
+            }
+        };
+        deployment.secrets.keys().filter(is_granted).cloned().collect()
+    }
+}
+
+impl Binding {
+    pub(super) fn into_broker(self) -> Result<Broker, Diagnostic> {
+        let Self { host, deployer, deployment, settings: operator, .. } = &self;
+        let stage = &deployment.stages[self.stage];
+        let access_key = stage.provisioner.as_ref().unwrap_or(&stage.name);
+        let grant = Grant::new(host, &deployer.manifest, operator, access_key)?;
+        let state_folder = host.layout.tool_state(&deployment.name, &stage.name);
+
+        let granted_secrets = deployer.granted_secrets(deployment, stage, operator);
+        let withheld = deployment.secrets.keys().filter(|name| !granted_secrets.contains(*name));
+        let siblings = deployment.stages.iter().filter(|other| other.deployer == stage.deployer);
+        let run = Value::map([
+            ("command", self.command.into()),
+            ("state_folder", state_folder.to_string_lossy().as_ref().into()),
+            ("stages", (siblings.count() as u64).into()),
+            ("withheld_secrets", withheld.map(String::as_str).collect()),
+        ]);
+        let is_third_party = deployer.trust == Trust::ThirdParty;
+        let mut how_to_grant = "add `secrets: [NAME]` to the stage".to_owned();
+        if is_third_party {
+            how_to_grant = format!(
+                "add `access: {{{access_key}: {{secrets: [NAME]}}}}` to `cofferdam.yaml`, and to the stage's `secrets` if it lists any"
+            );
+        }
+        let inputs = Inputs {
+            deployment: deployment.clone(),
+            stage: self.stage,
+            settings: settings::with_defaults(&deployer.manifest, &stage.settings),
+            fetched: self.fetched.clone(),
+            granted_secrets,
+            how_to_grant,
+            upstream: Upstream::new(
+                self.upstream.clone(),
+                is_third_party.then(|| operator.access.secrets.clone()),
+            ),
+            environment: Value::map(
+                grant.env.iter().map(|(name, it)| (name, Value::Secret(Secret::new(it)))),
+            ),
+            run,
+        };
+
+        let reach = if deployer.manifest.access.project.is_some() {
+            vec![".".to_owned()]
+        } else {
+            own_sources(stage)
+        };
+        let mut held = Held::default();
+        held.handles.set_max_capacity(limits::HANDLES);
+        Ok(Broker {
+            sources: Sources::new(&host.layout, deployer.clone(), reach),
+            stage_folder: host.layout.stage_folder(&deployment.name, &stage.name),
+            state_folder,
+            host: self.host,
+            deployer: self.deployer,
+            journal: self.journal,
+            settings: self.settings,
+            grant,
+            inputs,
+            memo: self.memo,
+            step: Current::new(Step::ValidateWorkspace, Duration::from_secs(60)),
+            held,
+            store_limits: StoreLimitsBuilder::new()
+                .memory_size(limits::MEMORY_BYTES)
+                .memories(1)
+                .table_elements(100_000)
+                .tables(100)
+                .instances(200)
+                .trap_on_grow_failure(true)
+                .build(),
+        })
+    }
+}
+
+/// The provisioner's source, and the files of the modules in the stage's namespaces.
+fn own_sources(stage: &Stage) -> Vec<String> {
+    fn below(node: Option<&Node>) -> Vec<&Node> {
+        match node.map(|node| &node.kind) {
+            Some(NodeKind::List(items)) => items.iter().collect(),
+            Some(NodeKind::Map(members)) => members.values().collect(),
+            _ => Vec::new(),
+        }
+    }
+    fn text(node: Option<&Node>) -> Option<String> {
+        match &node?.kind {
+            NodeKind::Text(text) => Some(text.clone()),
+            _ => None,
+        }
+    }
+    let mut paths: Vec<_> = stage.source.iter().cloned().collect();
+    for name in
+        below(stage.description.get("namespaces")).into_iter().filter_map(|it| text(Some(it)))
+    {
+        let namespace = stage.platform.get("namespaces").and_then(|all| all.get(&name));
+        for module in below(namespace.and_then(|it| it.get("modules"))) {
+            paths.extend(text(module.get("source").and_then(|it| it.get("path"))));
+            paths.extend(text(module.get("compose_file")));
+            paths.extend(
+                below(module.get("files")).into_iter().filter_map(|file| text(file.get("source"))),
+            );
+        }
+    }
+    paths
+}

@@ -1,0 +1,283 @@
+//! A deployer bound to one stage, and its steps.
+
+mod binding;
+mod errors;
+mod fingerprint;
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use cofferdam_model::{Step, Value};
+use indexmap::IndexMap;
+use wasmtime::{Store, UpdateDeadline};
+
+pub use binding::{Binding, Memo};
+
+use crate::bindings::{self, Decision, Error, steps as wit};
+use crate::broker::{Broker, Current};
+use crate::folder::{Entry, HOME, StageFolder};
+use crate::shared_cache::SharedCache;
+use crate::sources::require_plain;
+use crate::{
+    Action, Change, Effect, Footprint, Plan, State, StateHome, StepError, Verdict, limits, outputs,
+};
+
+pub struct Instance {
+    store: Store<Broker>,
+    guest: bindings::Deployer,
+    /// Once it is built: the folder, and a hash of what we put in it.
+    built: Option<(StageFolder, blake3::Hash)>,
+}
+
+type Stepped<T> = Result<T, StepError>;
+
+fn default_limit(step: Step) -> Duration {
+    Duration::from_secs(match step {
+        Step::Check | Step::ValidateWorkspace | Step::ValidateEnvironment => 60,
+        Step::Build | Step::Setup | Step::Output | Step::ShowPlan => 300,
+        Step::Plan | Step::PlanDestroy => 600,
+        Step::Apply | Step::Destroy => 1800,
+    })
+}
+
+impl Instance {
+    pub fn new(binding: Binding) -> Stepped<Self> {
+        let deployer = binding.deployer.clone();
+        let mut store = Store::new(
+            deployer.component.engine(),
+            binding.into_broker().map_err(StepError::Invalid)?,
+        );
+        store.limiter(|broker| &mut broker.store_limits);
+        store.set_hostcall_fuel(limits::CALL_BYTES);
+        store.set_epoch_deadline(1);
+        store.epoch_deadline_callback(|mut store| {
+            store.data_mut().check_time().map(|()| UpdateDeadline::Continue(1))
+        });
+        let guest = deployer
+            .component
+            .instantiate(&mut store)
+            .map_err(|trap| store.data().trapped(&trap))?;
+        Ok(Self { store, guest, built: None })
+    }
+
+    pub fn memo(&self) -> &Memo {
+        &self.store.data().memo
+    }
+
+    /// Runs one step. `convert` takes its result out of the guest's types, and may still refuse it.
+    fn call<R, T>(
+        &mut self,
+        step: Step,
+        call: impl FnOnce(&wit::Guest, &mut Store<Broker>) -> wasmtime::Result<Decision<R>>,
+        convert: impl FnOnce(&mut Broker, R) -> wasmtime::Result<Decision<T>>,
+    ) -> Stepped<T> {
+        let broker = self.store.data_mut();
+        let timeouts = &broker.inputs.stage().timeouts;
+        let chosen =
+            timeouts.get(&step).or(timeouts.get(&Step::Plan).filter(|_| step == Step::PlanDestroy));
+        broker.step = Current::new(step, chosen.copied().unwrap_or(default_limit(step)));
+        broker.inputs.upstream.begin_step();
+
+        let returned = call(self.guest.cofferdam_deployer_steps(), &mut self.store);
+        let broker = self.store.data_mut();
+        let converted = returned
+            .and_then(|result| result.map_or_else(|it| Ok(Err(it)), |it| convert(broker, it)));
+        match (converted, broker.step.stopped.take()) {
+            // The deployer may know better why time ran out, but it cannot call that a success.
+            (Ok(Err(explained @ Error::Failed(_))), Some(Error::TimedOut)) => {
+                Err(broker.explain(explained))
+            }
+            (_, Some(stopped)) => Err(broker.explain(stopped)),
+            (Ok(result), None) => result.map_err(|error| broker.explain(error)),
+            (Err(trap), None) => Err(broker.trapped(&trap)),
+        }
+    }
+
+    pub fn validate_workspace(&mut self) -> Stepped<Footprint> {
+        self.call(
+            Step::ValidateWorkspace,
+            |guest, store| guest.call_validate_workspace(store),
+            |broker, footprint| {
+                let state = footprint.state.map(|state| {
+                    let home = match state.home {
+                        wit::StateHome::Local(file) => StateHome::Local(file),
+                        wit::StateHome::Remote(address) => {
+                            StateHome::Remote(broker.receive(address)?)
+                        }
+                    };
+                    wasmtime::error::Ok(State { home, unmanaged: state.unmanaged })
+                });
+                let state = state.transpose()?;
+                let cache_folder = broker.host.layout.shared_cache(&broker.inputs.stage().deployer);
+                broker.held.cache =
+                    footprint.cache_key.map(|key| SharedCache::new(&cache_folder, &key));
+                let decision = state.iter().try_for_each(|it| broker.check_state(it));
+                let decision = decision.and_then(|()| broker.sources.expand(&footprint.mirror));
+                let decision =
+                    broker.record("files.mirror", &footprint.mirror.join(" "), decision)?;
+                Ok(decision.map(|mirror| broker.held.mirror = mirror).map(|()| Footprint { state }))
+            },
+        )
+    }
+
+    pub fn validate_environment(&mut self) -> Stepped<()> {
+        self.call(
+            Step::ValidateEnvironment,
+            |guest, store| guest.call_validate_environment(store),
+            as_is,
+        )
+    }
+
+    /// Has the deployer generate its files, then makes the stage's folder hold them and the sources.
+    pub fn build(&mut self) -> Stepped<()> {
+        self.call(Step::Build, |guest, store| guest.call_build(store), as_is)?;
+        let broker = self.store.data_mut();
+        let mut entries = BTreeMap::from([(HOME.to_owned(), Entry::Folder)]);
+        for (path, source) in broker.held.mirror.iter().filter(|(path, _)| *path != ".") {
+            entries.insert(
+                path.clone(),
+                if source.is_folder { Entry::Folder } else { Entry::Copy(source.real.clone()) },
+            );
+        }
+        let written = std::mem::take(&mut broker.held.written);
+        entries.extend(written.into_iter().map(|(path, bytes)| (path, Entry::Generated(bytes))));
+        let links = broker.grant.home_links.iter();
+        entries.extend(
+            links.map(|(below, target)| (format!("{HOME}/{below}"), Entry::Link(target.clone()))),
+        );
+
+        fs_err::create_dir_all(&broker.state_folder)?;
+        let mut folder = StageFolder::open(&broker.stage_folder)?;
+        folder.remove_scratch(broker.working_folder(), &broker.deployer.manifest.scratch)?;
+        let digest = folder.sync(&entries)?;
+        self.built = Some((folder, digest));
+        Ok(())
+    }
+
+    pub fn setup(&mut self) -> Stepped<()> {
+        let broker = self.store.data();
+        let lock = match &broker.held.cache {
+            Some(cache) => Some(
+                cache.enter(|| broker.host.runner.is_interrupted())?.ok_or(StepError::Cancelled)?,
+            ),
+            None => None,
+        };
+        self.call(Step::Setup, |guest, store| guest.call_setup(store), as_is)?;
+        self.store.data().held.cache.iter().try_for_each(SharedCache::mark_filled)?;
+        drop(lock);
+        Ok(())
+    }
+
+    pub fn check(&mut self) -> Stepped<()> {
+        self.call(Step::Check, |guest, store| guest.call_check(store), as_is)
+    }
+
+    pub fn plan(&mut self) -> Stepped<Plan> {
+        self.call(Step::Plan, |guest, store| guest.call_make_plan(store), plan)
+    }
+
+    pub fn plan_destroy(&mut self) -> Stepped<Plan> {
+        self.call(Step::PlanDestroy, |guest, store| guest.call_plan_destroy(store), plan)
+    }
+
+    pub fn show_plan(&mut self) -> Stepped<Value> {
+        self.call(
+            Step::ShowPlan,
+            |guest, store| guest.call_show_plan(store),
+            |broker, it| broker.receive(it).map(Ok),
+        )
+    }
+
+    pub fn apply(&mut self) -> Stepped<Effect> {
+        self.call(Step::Apply, |guest, store| guest.call_apply(store), effect)
+    }
+
+    pub fn destroy(&mut self) -> Stepped<Effect> {
+        self.call(Step::Destroy, |guest, store| guest.call_destroy(store), effect)
+    }
+
+    pub fn output(&mut self) -> Stepped<IndexMap<String, Value>> {
+        self.call(
+            Step::Output,
+            |guest, store| guest.call_output(store),
+            |broker, named| {
+                let mut all = Vec::new();
+                for output in named {
+                    if output.name.is_empty()
+                        || output.name.len() > 256
+                        || output.name.contains(char::is_control)
+                    {
+                        return Ok(Err(Error::failed(format!(
+                            "{:?} cannot be an output's name",
+                            output.name
+                        ))));
+                    }
+                    all.push((output.name, broker.receive(output.value)?, output.sensitive));
+                }
+                Ok(Ok(outputs::split(all, &broker.host.masker)))
+            },
+        )
+    }
+}
+
+/// Scratch files hold secrets, so they go however the stage ends.
+impl Drop for Instance {
+    fn drop(&mut self) {
+        let broker = self.store.data();
+        if let Some((folder, _)) = &self.built
+            && let Err(error) =
+                folder.remove_scratch(broker.working_folder(), &broker.deployer.manifest.scratch)
+        {
+            broker.journal.say(crate::Level::Warning, &format!("scratch files remain: {error}"));
+        }
+    }
+}
+
+impl Broker {
+    /// The operator may have the host move the one to the other, so both must be the stage's own.
+    fn check_state(&self, state: &State) -> Decision<()> {
+        if let StateHome::Local(file) = &state.home {
+            require_plain(file)?;
+        }
+        match self.sources.find(&state.unmanaged)? {
+            Some(found) if found.is_folder => {
+                Err(Error::denied(format!("`{}` is not a state file", state.unmanaged)))
+            }
+            _ => Ok(()),
+        }
+    }
+}
+
+fn as_is<T>(_: &mut Broker, result: T) -> wasmtime::Result<Decision<T>> {
+    Ok(Ok(result))
+}
+
+fn effect(_: &mut Broker, effect: wit::Effect) -> wasmtime::Result<Decision<Effect>> {
+    Ok(Ok(match effect {
+        wit::Effect::Changed => Effect::Changed,
+        wit::Effect::Unchanged => Effect::Unchanged,
+        wit::Effect::Skipped => Effect::Skipped,
+    }))
+}
+
+fn plan(broker: &mut Broker, plan: wit::Plan) -> wasmtime::Result<Decision<Plan>> {
+    let verdict = match plan.verdict {
+        wit::Verdict::Unchanged => Verdict::Unchanged,
+        wit::Verdict::CannotTell => Verdict::CannotTell,
+        wit::Verdict::Changes(wit::Changes { items, planned }) => {
+            let one_line = |text: &str| broker.host.clean(text).replace('\n', " ");
+            let changes = items.iter().map(|item| Change {
+                address: one_line(&item.address),
+                kind: one_line(&item.type_),
+                action: match item.action {
+                    wit::Action::Create => Action::Create,
+                    wit::Action::Update => Action::Update,
+                    wit::Action::Replace => Action::Replace,
+                    wit::Action::Delete => Action::Delete,
+                },
+            });
+            Verdict::Changes { changes: changes.collect(), digest: broker.digest(planned)? }
+        }
+    };
+    Ok(Ok(Plan { verdict, changing_outputs: plan.changing_outputs }))
+}

@@ -1,0 +1,176 @@
+//! A deployer's manifest: all that it may do, read without running any of its code.
+
+mod command;
+mod patterns;
+mod template;
+
+use anyhow::{Context, bail, ensure};
+use cofferdam_model::Step;
+use indexmap::IndexMap;
+use serde::Deserialize;
+
+pub use command::{
+    Argument, Capture, CaptureFormat, CaptureSource, Command, DataFormat, Folder, Keep, Via,
+};
+pub use patterns::Patterns;
+pub use template::{HoleKind, HostPath, Piece, Template, is_name};
+
+use crate::limits;
+
+const SECTION: &str = "cofferdam:manifest";
+const FORMAT: u32 = 1;
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Manifest {
+    format: u32,
+    pub name: String,
+    #[serde(default)]
+    pub description: String,
+    pub steps: Vec<Step>,
+    /// Steps that may be skipped while nothing that they read has changed.
+    #[serde(default)]
+    pub cacheable: Vec<Step>,
+    /// JSON Schema of the provisioner's `configuration`.
+    #[serde(default)]
+    pub settings: Option<serde_json::Value>,
+    /// The paths in the stage's folder that the deployer itself may compose.
+    #[serde(default)]
+    pub writes: Patterns,
+    /// Files that it may place, whose text is thus part of the review.
+    #[serde(default)]
+    pub fixed: IndexMap<String, String>,
+    /// Names of the tool's state files, which are never mirrored or read.
+    #[serde(default)]
+    pub state: Patterns,
+    /// Names of other files and folders that are not mirrored.
+    #[serde(default)]
+    pub ignore: Patterns,
+    /// Names of files that tools leave in the mirrored source, which the host removes.
+    #[serde(default)]
+    pub scratch: Patterns,
+    #[serde(default)]
+    pub access: Wants,
+    /// For each tool, the programs that can be it, best first.
+    #[serde(default)]
+    pub tools: IndexMap<String, Vec<String>>,
+    #[serde(default)]
+    pub commands: IndexMap<String, Command>,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(deny_unknown_fields, default)]
+pub struct Wants {
+    pub presets: Vec<String>,
+    pub network: bool,
+    /// Without it, only the stage's sources are reached.
+    pub project: Option<ProjectReach>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum ProjectReach {
+    /// The deployer reads all of it, and can have any of it mirrored.
+    Mirrored,
+    /// Its tools also read it where it is.
+    InPlace,
+}
+
+impl Manifest {
+    pub fn from_component(bytes: &[u8]) -> anyhow::Result<Self> {
+        let mut sections = Vec::new();
+        for payload in wasmparser::Parser::new(0).parse_all(bytes) {
+            if let wasmparser::Payload::CustomSection(section) =
+                payload.context("it is not WebAssembly")?
+                && section.name() == SECTION
+            {
+                sections.push(section.data());
+            }
+        }
+        let [section] = sections[..] else {
+            bail!("it has {} `{SECTION}` sections, and needs exactly one", sections.len());
+        };
+        Self::parse(section).context("its manifest is not valid")
+    }
+
+    pub fn parse(yaml: &[u8]) -> anyhow::Result<Self> {
+        ensure!(
+            yaml.len() <= limits::MANIFEST_BYTES,
+            "it is larger than {} KiB",
+            limits::MANIFEST_BYTES >> 10
+        );
+        let manifest: Self = serde_saphyr::from_slice(yaml)?;
+        manifest.check()?;
+        Ok(manifest)
+    }
+
+    /// The first three steps are not optional.
+    pub fn supports(&self, step: Step) -> bool {
+        !Step::NAMEABLE.contains(&step) || self.steps.contains(&step)
+    }
+
+    fn check(&self) -> anyhow::Result<()> {
+        ensure!(
+            self.format == FORMAT,
+            "it has format {}, and this release reads format {FORMAT}",
+            self.format
+        );
+        let programs = self.tools.values().flatten();
+        let names = self.fixed.keys().chain(self.tools.keys()).chain(self.commands.keys());
+        for name in names.chain(programs).chain([&self.name]) {
+            ensure!(is_name(name), "{name:?} is not a name: use letters, digits, `_`, `.` and `-`");
+        }
+        for step in &self.steps {
+            ensure!(Step::NAMEABLE.contains(step), "`{step}` always runs, and is not listed");
+        }
+        for step in &self.cacheable {
+            ensure!([Step::Setup, Step::Check].contains(step), "`{step}` cannot be cached");
+        }
+        for preset in &self.access.presets {
+            ensure!(
+                crate::grant::preset_names().any(|name| name == preset),
+                "{preset:?} is not a preset"
+            );
+        }
+        for (name, command) in &self.commands {
+            command.check(self).with_context(|| format!("in the command `{name}`"))?;
+        }
+        Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Manifest;
+
+    fn refusal(command: &str) -> String {
+        let yaml = format!(
+            "format: 1\nname: x\nsteps: [setup, apply]\ntools: {{t: [t]}}\ncommands:\n  c: {command}"
+        );
+        format!("{:#}", Manifest::parse(yaml.as_bytes()).unwrap_err())
+    }
+
+    #[test]
+    fn a_command_must_fit_the_rest_of_the_manifest() {
+        for (command, reason) in [
+            ("{tool: other, steps: [apply]}", "not one of the manifest's `tools`"),
+            ("{tool: t, steps: [destroy]}", "not one of the manifest's `steps`"),
+            ("{tool: t, steps: [validate_workspace]}", "not one of the manifest's `steps`"),
+            ("{tool: t, steps: [apply], args: ['{a:shell}']}", "not a kind of hole"),
+            ("{tool: t, steps: [apply], args: ['{a:name}', '{a:text}']}", "two kinds"),
+            ("{tool: t, steps: [apply], args: [{repeat: [x]}]}", "needs a hole"),
+            ("{tool: t, steps: [apply], dir: root}", "project: in_place"),
+            (
+                "{tool: t, steps: [apply], args: ['{a:data}'], holes: {a: {via: inline}}}",
+                "argument",
+            ),
+            (
+                "{tool: t, steps: [apply], args: ['{a:data}'], holes: {a: {file: ../x}}}",
+                "not a name",
+            ),
+        ] {
+            let refusal = refusal(command);
+            assert!(refusal.contains(reason), "{command}: {refusal}");
+        }
+    }
+}

@@ -1,0 +1,27 @@
+//! A list of globs, in which `*` stops at a `/` and `**` does not.
+
+use std::path::Path;
+
+use globset::{GlobBuilder, GlobSet};
+use serde::Deserialize;
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(try_from = "Vec<String>")]
+pub struct Patterns(GlobSet);
+
+impl Patterns {
+    pub fn matches(&self, path: impl AsRef<Path>) -> bool {
+        self.0.is_match(path)
+    }
+}
+
+impl TryFrom<Vec<String>> for Patterns {
+    type Error = globset::Error;
+
+    fn try_from(patterns: Vec<String>) -> Result<Self, Self::Error> {
+        let globs = patterns
+            .iter()
+            .map(|pattern| GlobBuilder::new(pattern).literal_separator(true).build());
+        GlobSet::new(globs.collect::<Result<Vec<_>, _>>()?).map(Self)
+    }
+}

@@ -1,0 +1,85 @@
+//! A stage's outputs, split by sensitivity, and how far they can be relied on yet.
+
+use std::collections::BTreeSet;
+
+use cofferdam_exec::Masker;
+use cofferdam_model::{Secret, Value};
+use cofferdam_value::Plain;
+use indexmap::IndexMap;
+
+use crate::Trust;
+use crate::capture::seal_known_secrets;
+
+#[derive(Clone, Debug)]
+pub struct Outputs {
+    pub stage: String,
+    pub trust: Trust,
+    /// A sensitive one has a secret in it.
+    pub values: IndexMap<String, Value>,
+    pub pending: Pending,
+}
+
+/// The outputs that the stage's next apply may add, change or remove.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Pending {
+    These(BTreeSet<String>),
+    /// Not even their names are known.
+    All,
+}
+
+impl Pending {
+    pub const NONE: Self = Self::These(BTreeSet::new());
+
+    pub fn includes(&self, name: &str) -> bool {
+        match self {
+            Self::These(names) => names.contains(name),
+            Self::All => true,
+        }
+    }
+}
+
+/// Makes a secret of each sensitive output, and teaches it to the masker.
+pub(crate) fn split(
+    outputs: Vec<(String, Value, bool)>,
+    masker: &Masker,
+) -> IndexMap<String, Value> {
+    let sealed = outputs.into_iter().map(|(name, value, sensitive)| match value.to_plain() {
+        _ if sensitive => (name, Value::Secret(Secret::seal(&value))),
+        Some(plain) => (name, seal_known_secrets(&plain, masker)),
+        None => (name, value),
+    });
+    let values: IndexMap<_, _> = sealed.collect();
+
+    let public: Vec<_> = values.values().map(|value| value.masked().to_json()).collect();
+    for value in values.values() {
+        let _: Plain = value.replace_secrets(|_, secret| {
+            mask(secret, masker, &public);
+            Plain::Null
+        });
+    }
+    values
+}
+
+/// A tool may print one member of a sensitive map alone, so each is masked too, unless the stage
+/// also gives it out plainly.
+pub(crate) fn mask(secret: &Secret, masker: &Masker, public: &[String]) {
+    let typed = secret.expose_typed();
+    let mut leaves = Vec::new();
+    texts(&typed, &mut leaves);
+    // Hiding every `true` or `[]` would hide nothing of worth.
+    if !leaves.is_empty() || matches!(typed, Plain::Number(_)) {
+        masker.add(secret.expose());
+    }
+    let is_worth_hiding =
+        |leaf: &&str| leaf.len() >= 4 && !public.iter().any(|json| json.contains(leaf));
+    leaves.into_iter().filter(is_worth_hiding).for_each(|leaf| masker.add(leaf));
+}
+
+fn texts<'a>(value: &'a Plain, found: &mut Vec<&'a str>) {
+    found.extend(value.as_str());
+    value
+        .items()
+        .iter()
+        .chain(value.members().map(|(_, member)| member))
+        .for_each(|it| texts(it, found));
+}

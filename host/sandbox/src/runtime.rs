@@ -1,0 +1,72 @@
+//! Turns a component's bytes into a deployer that is ready to instantiate.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use anyhow::{Context, ensure};
+use wasmtime::component::{HasSelf, Linker};
+use wasmtime::{Config, Engine};
+
+use crate::bindings::{self, DeployerPre};
+use crate::broker::Broker;
+use crate::{Manifest, code_cache, limits};
+
+/// How often running guests are checked against their time limits.
+const TICK: Duration = Duration::from_millis(100);
+
+pub struct Runtime {
+    engine: Engine,
+    linker: Linker<Broker>,
+    code_cache: Option<PathBuf>,
+}
+
+/// Decides only what a deployer is granted by default. Both kinds meet the same broker.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Trust {
+    BuiltIn,
+    ThirdParty,
+}
+
+pub struct Deployer {
+    pub manifest: Manifest,
+    pub trust: Trust,
+    /// Of the component's bytes.
+    pub digest: String,
+    pub(crate) component: DeployerPre<Broker>,
+}
+
+impl Runtime {
+    pub fn new(code_cache: Option<PathBuf>) -> anyhow::Result<Self> {
+        let engine = Engine::new(Config::new().epoch_interruption(true)).map_err(plain)?;
+        let mut linker = Linker::new(&engine);
+        bindings::Deployer::add_to_linker::<_, HasSelf<_>>(&mut linker, |broker| broker)
+            .map_err(plain)?;
+
+        let ticking = engine.weak();
+        std::thread::spawn(move || {
+            while ticking.upgrade().map(|engine| engine.increment_epoch()).is_some() {
+                std::thread::sleep(TICK);
+            }
+        });
+        Ok(Self { engine, linker, code_cache })
+    }
+
+    pub fn load(&self, bytes: &[u8], trust: Trust) -> anyhow::Result<Deployer> {
+        ensure!(
+            bytes.len() <= limits::COMPONENT_BYTES,
+            "it is larger than {} MiB",
+            limits::COMPONENT_BYTES >> 20
+        );
+        let manifest = Manifest::from_component(bytes)?;
+        let digest = blake3::hash(bytes).to_string();
+        let component = code_cache::load(&self.engine, self.code_cache.as_deref(), bytes, &digest)
+            .and_then(|component| DeployerPre::new(self.linker.instantiate_pre(&component)?))
+            .map_err(plain)
+            .context("it is not a component of the `cofferdam:deployer` world")?;
+        Ok(Deployer { manifest, trust, digest, component })
+    }
+}
+
+fn plain(error: wasmtime::Error) -> anyhow::Error {
+    anyhow::anyhow!("{error:#}")
+}

@@ -1,0 +1,99 @@
+//! What steps give back, in our own types, so that the engine never sees generated ones.
+
+use cofferdam_model::{Diagnostic, Value};
+use serde::Serialize;
+
+#[derive(Debug)]
+pub struct Footprint {
+    pub state: Option<State>,
+}
+
+#[derive(Debug)]
+pub struct State {
+    pub home: StateHome,
+    /// The file in the project where the tool, run by hand, keeps local state.
+    pub unmanaged: String,
+}
+
+#[derive(Debug)]
+pub enum StateHome {
+    /// A path within the stage's state folder.
+    Local(String),
+    /// An address, which may hold secrets.
+    Remote(Value),
+}
+
+#[derive(Clone, Debug)]
+pub struct Plan {
+    pub verdict: Verdict,
+    /// `None` if that cannot be told.
+    pub changing_outputs: Option<Vec<String>>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+#[serde(tag = "verdict", rename_all = "snake_case")]
+pub enum Verdict {
+    Unchanged,
+    CannotTell,
+    /// `digest` is a keyed hash of the planned values.
+    Changes {
+        changes: Vec<Change>,
+        digest: String,
+    },
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Change {
+    pub address: String,
+    #[serde(rename = "type")]
+    pub kind: String,
+    pub action: Action,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Action {
+    Create,
+    Update,
+    Replace,
+    Delete,
+}
+
+impl std::fmt::Display for Action {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.pad(&format!("{self:?}").to_lowercase())
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Effect {
+    Changed,
+    Unchanged,
+    /// The stage has nothing to run for this step.
+    Skipped,
+}
+
+/// All text in it is masked and printable.
+#[derive(Clone, Debug)]
+pub enum StepError {
+    /// The step needs these, which are not yet known.
+    Waiting(Vec<String>),
+    /// The operator's documents or sources are wrong.
+    Invalid(Diagnostic),
+    /// A token names an output that its stage does not have.
+    MissingOutput(Diagnostic),
+    Refused(Diagnostic),
+    Failed(Diagnostic),
+    /// `tail` is the end of what the tool printed.
+    ToolFailed {
+        diagnostic: Diagnostic,
+        tail: Vec<String>,
+    },
+    Cancelled,
+}
+
+impl From<std::io::Error> for StepError {
+    fn from(error: std::io::Error) -> Self {
+        Self::Failed(Diagnostic::error(error.to_string()))
+    }
+}

@@ -1,0 +1,14 @@
+//! The real binary, with real tools, on projects in temporary folders. `scripts/test` installs
+//! the tools; a module that needs one is a suite there.
+#![expect(clippy::disallowed_methods, reason = "tests start processes and read their environment")]
+#![expect(clippy::unwrap_used, reason = "a helper that cannot do its job should fail the test")]
+
+mod commands;
+mod confinement;
+mod errors;
+mod ordering;
+mod powershell;
+mod script;
+mod secrets;
+mod support;
+mod terraform;
