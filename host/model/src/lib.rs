@@ -33,6 +33,7 @@ mod yaml;
 pub use ambient::Ambient;
 pub use deployment::{Declared, Deployment, SecretGrant, Stage, Step, Store};
 pub use diagnostic::{Diagnostic, Diagnostics, Place, Severity, nearest};
+pub use discovery::find_root;
 pub use explain::{Explained, Overridden};
 pub use node::{Node, NodeKind, Part, Token};
 pub use project::{Listing, Project};

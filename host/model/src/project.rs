@@ -100,7 +100,12 @@ impl Project {
                 problems.add(self.no_such_deployment(name, &entry.place));
             }
         }
-        lower::deployment(&self.library, &self.settings, found, problems)
+        for twin in self.runnable().filter(|it| it.name == found.name && it.place != found.place) {
+            let message = format!("the deployment at {} has this name too", twin.place);
+            let hint = "state is kept by name, so rename one unless both deploy the same things";
+            problems.add(Diagnostic::warning(message).at(&found.place).hint(hint));
+        }
+        lower::deployment(&self.library, &self.settings, found, &problems)
     }
 
     /// What is wrong in any document, used by a deployment or not, and in `cofferdam.yaml`'s

@@ -8,6 +8,9 @@ use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet}
 
 use crate::{Diagnostic, Diagnostics, Node, Place, nearest, text_file, yaml};
 
+/// Finding its secrets means parsing a file again, which is not worth the wait for a larger one.
+const MAX_QUOTED_BYTES: usize = 256 << 10;
+
 impl Diagnostic {
     /// For a terminal, quoting the offending line unless it may hold a secret.
     pub fn render(&self, root: &Path) -> String {
@@ -61,16 +64,17 @@ fn word_at(line: &str, place: &Place) -> std::ops::Range<usize> {
 /// A file's lines, with `None` for those that must not be shown.
 fn quotable_lines(root: &Path, file: &str) -> Vec<Option<String>> {
     let is_yaml = file.ends_with(".yaml") || file.ends_with(".yml");
-    let Some(text) = is_yaml.then(|| text_file::read(root, file).ok()).flatten() else {
+    let text = is_yaml.then(|| text_file::read(root, file).ok()).flatten();
+    let Some(text) = text.filter(|text| text.len() <= MAX_QUOTED_BYTES) else {
         return Vec::new();
     };
-    // One slip of indentation or an alias puts a secret on any line, so none of these is shown.
     let mut hidden = Vec::new();
     match yaml::parse(file, &text) {
         Ok(documents) if !documents.iter().any(may_spell_secret) => {
             documents.iter().for_each(|document| secret_entries(document, &mut hidden));
         }
         Err(_) if !text.contains("secrets") && !text.contains("constant") => {}
+        // An alias or a slip of indentation can put a constant secret on any line.
         _ => return Vec::new(),
     }
     let mut lines: Vec<_> = text.lines().map(|line| Some(line.to_owned())).collect();
@@ -92,14 +96,16 @@ fn may_spell_secret(node: &Node) -> bool {
 }
 
 fn secret_entries(node: &Node, lines: &mut Vec<RangeInclusive<u32>>) {
-    for (key, member) in node.members() {
-        // A stage's `secrets` are only names.
-        let has_entries = member.is_map() || member.items().iter().any(Node::is_map);
-        if has_entries && nearest(key, ["secrets"]).is_some() {
-            lines.extend(member.children().map(|entry| entry.place.line..=last_line(entry)));
+    // The `secrets` of a stage or of a grant are only names.
+    for (key, member) in node.members().filter(|(key, _)| !["stages", "access"].contains(key)) {
+        match nearest(key, ["secrets"]) {
+            Some(_) => {
+                lines.push(member.place.line..=last_line(member));
+            }
+            _ => secret_entries(member, lines),
         }
     }
-    node.children().for_each(|child| secret_entries(child, lines));
+    node.items().iter().for_each(|item| secret_entries(item, lines));
 }
 
 fn last_line(node: &Node) -> u32 {

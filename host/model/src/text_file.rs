@@ -31,8 +31,9 @@ pub fn decode<'a>(file: &str, bytes: &'a [u8]) -> Result<&'a str, Diagnostic> {
         .hint("save it with the encoding UTF-8"))
 }
 
+/// Every line ends in `\n`, however the file ends them.
 pub fn read(root: &Path, file: &str) -> Result<String, Diagnostic> {
     let bytes = read_bytes(&root.join(file))
         .map_err(|error| Diagnostic::error(format!("cannot read `{file}`: {error}")))?;
-    decode(file, &bytes).map(str::to_owned)
+    Ok(decode(file, &bytes)?.replace("\r\n", "\n").replace('\r', "\n"))
 }

@@ -22,6 +22,7 @@ pub fn parse(file: &str, text: &str) -> Result<Vec<Node>, Diagnostics> {
     let mut reader = Reader {
         parser: Parser::new_from_str_with_options(text, options),
         file: file.into(),
+        text,
         anchors: HashMap::new(),
         spent: Size::default(),
         problems: Diagnostics::default(),
@@ -62,6 +63,7 @@ struct Anchored {
 struct Reader<'a> {
     parser: Parser<'a, StrInput<'a>>,
     file: Arc<str>,
+    text: &'a str,
     anchors: HashMap<usize, Anchored>,
     spent: Size,
     /// Those that reading can go on after.
@@ -97,12 +99,17 @@ impl<'a> Reader<'a> {
 
     fn syntax_error(&self, error: &ScanError) -> Diagnostic {
         let place = self.place(error.marker());
-        match error.kind() {
-            ErrorKind::RecursionLimitExceeded { .. } => too_deep(&place),
-            _ => Diagnostic::error(format!("invalid YAML: {}", error.info())).at(&place).hint(
-                "indent with spaces, and quote text that holds `: `, ` #` or starts with a symbol",
-            ),
+        if let ErrorKind::RecursionLimitExceeded = error.kind() {
+            return too_deep(&place);
         }
+        let hint = match self.text.lines().position(|line| line.contains('\u{a0}')) {
+            Some(index) => {
+                format!("line {} has a no-break space, which YAML takes for text", index + 1)
+            }
+            None => "indent with spaces, and quote text that holds `: ` or starts with a symbol"
+                .to_owned(),
+        };
+        Diagnostic::error(format!("invalid YAML: {}", error.info())).at(&place).hint(hint)
     }
 
     fn node(&mut self, event: Event<'a>, place: &Place, depth: usize) -> Result<Node, Diagnostic> {

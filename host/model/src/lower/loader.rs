@@ -17,8 +17,8 @@ pub struct Loader<'a> {
 }
 
 impl<'a> Loader<'a> {
-    pub fn new(library: &'a Library, version: Version, problems: Diagnostics) -> Self {
-        Self { library, version, problems, opened: HashSet::new() }
+    pub fn new(library: &'a Library, version: Version) -> Self {
+        Self { library, version, problems: Diagnostics::default(), opened: HashSet::new() }
     }
 
     pub fn is_v1(&self) -> bool {
@@ -73,6 +73,14 @@ impl<'a> Loader<'a> {
             );
         }
         choice
+    }
+
+    /// The map that has these keys: a spec's `properties`, or since v2 the spec itself.
+    pub fn properties<'n>(&mut self, spec: &'n Node, keys: &[&'static str]) -> &'n Node {
+        for key in keys {
+            self.choice(spec, &["properties", key]);
+        }
+        spec.get("properties").unwrap_or(spec)
     }
 
     pub fn open(&mut self, found: &Found) -> Arc<Document> {

@@ -29,19 +29,20 @@ use loader::Loader;
 use outline::Outline;
 use platform::Platform;
 
+/// `problems` are those that the caller has already found.
 pub fn deployment(
     library: &Library,
     settings: &Settings,
     found: &Found,
-    problems: Diagnostics,
+    problems: &Diagnostics,
 ) -> Result<Deployment, Diagnostics> {
-    let mut loader = Loader::new(library, found.version, problems);
-    let Some(outline) = Outline::read(&mut loader, found) else {
-        return Err(loader.problems.sorted());
-    };
-    if !loader.problems.has_errors() {
+    let mut loader = Loader::new(library, found.version);
+    let outline = Outline::read(&mut loader, found);
+    if let Some(outline) = outline.as_ref().filter(|_| !loader.problems.has_errors()) {
         settings.check_deployment(&found.name, &outline.names(), &mut loader.problems);
     }
+    loader.problems.include(problems);
+    let Some(outline) = outline else { return Err(loader.problems.sorted()) };
     let merged = Merged::read(&mut loader, &outline);
     let platform = Platform::read(&mut loader, &outline, &merged.overrides);
     let stages = stages::lower(&mut loader, &outline, &merged, &platform);
@@ -66,7 +67,7 @@ pub fn deployment(
 
 /// `None` if errors leave the names in doubt.
 pub fn stage_names(library: &Library, found: &Found) -> Option<StageNames> {
-    let mut loader = Loader::new(library, found.version, Diagnostics::default());
+    let mut loader = Loader::new(library, found.version);
     let outline = Outline::read(&mut loader, found)?;
     (!loader.problems.has_errors()).then(|| outline.names())
 }

@@ -95,11 +95,8 @@ impl<'a> Modules<'a> {
             Record::of(spec).text("module", &*document.name).meta(&document).copy(&["type"]);
         let record =
             loader.if_used(is_deployed, |loader| with_files(loader, record, spec, &overrides));
-        let properties = Record::of(spec.get("properties").unwrap_or(spec)).copy_lists(&[
-            "mounts",
-            "checks",
-            "endpoints",
-        ]);
+        let lists = ["mounts", "checks", "endpoints"];
+        let properties = Record::of(loader.properties(spec, &lists)).copy_lists(&lists);
         let record = record
             .copy(&["release_name", "kubernetes_namespace"])
             .set("properties", properties.build())

@@ -74,10 +74,10 @@ impl<'a> References<'a> {
         for (token, place) in tree.tokens() {
             match token {
                 Token::Variable(key) => {
-                    drop(self.is_declared(loader, Section::Variables, key, place))
+                    self.is_declared(loader, Section::Variables, key, place);
                 }
                 Token::Feature(key) => {
-                    drop(self.is_declared(loader, Section::Features, key, place))
+                    self.is_declared(loader, Section::Features, key, place);
                 }
                 Token::Secret(key) => {
                     secrets.extend(

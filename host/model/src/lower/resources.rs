@@ -33,30 +33,32 @@ pub fn providers<'a>(
             loader.error(&entry.place, format!("the slot `{slot}` has no provider"), hint);
         }
         let document = loader.follow(Kind::Provider, reference)?;
-        let record = Record::of(properties(loader, &document, &["type", "region"]))
-            .text("provider", &*document.name)
-            .copy(&["type", "region", "version", "display_name"])
-            .copy_some(&["engine", "location", "organization"])
-            .meta(&document)
-            .then(&document.spec)
-            .copy_maps(&["configuration", "custom", "default_tags"]);
+        let record =
+            Record::of(properties(loader, &document, &["type", "region"], &["display_name"]))
+                .text("provider", &*document.name)
+                .copy(&["type", "region", "version", "display_name"])
+                .copy_some(&["engine", "location", "organization"])
+                .meta(&document)
+                .then(&document.spec)
+                .copy_maps(&["configuration", "custom", "default_tags"]);
         Some((slot, over.into_iter().fold(record, Record::lay_configuration).build()))
     });
     lowered.collect()
 }
 
-/// Where a provider or resource has its main keys: under `properties`, or since v2 in the spec.
 fn properties<'a>(
     loader: &mut Loader,
     document: &'a Document,
     required: &[&'static str],
+    optional: &[&'static str],
 ) -> &'a Node {
+    let properties = loader.properties(&document.spec, &[required, optional].concat());
     if !document.problems.has_errors() {
         for key in required {
-            loader.required_choice(&document.spec, &[key, "properties"]);
+            loader.required_choice(properties, &[key]);
         }
     }
-    document.spec.get("properties").unwrap_or(&document.spec)
+    properties
 }
 
 /// `instances` are the workspace's enabled entries, with their overrides.
@@ -83,7 +85,12 @@ fn resource(
     instance: &Node,
     configurations: &[Arc<Document>],
 ) -> Node {
-    let properties = properties(loader, document, &["provider_type", "resource_type"]);
+    let properties = properties(
+        loader,
+        document,
+        &["provider_type", "resource_type"],
+        &["unit_cost", "category", "subcategory"],
+    );
     let configured = configurations.iter().rev().find_map(|configuration| {
         let provider =
             named(configuration.spec.items_at("providers"), properties.str_at("provider_type")?)?;

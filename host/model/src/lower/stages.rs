@@ -28,6 +28,12 @@ pub fn lower(
             .if_used(used.contains(name), |loader| Provisioner::read(loader, &references, entry));
         provisioners.insert(name, provisioner);
     }
+    // An integration is opened only to refuse what it asks for.
+    let integrations =
+        outline.stages.iter().filter_map(|stage| stage.provisioner.as_ref()?.str_at("integration"));
+    for found in integrations.filter_map(|name| loader.library.named(Kind::Integration, name)) {
+        loader.open(found);
+    }
     let none = Provisioner::read(loader, &references, &Node::empty_map(&outline.spec.place));
     let shared = Shared {
         outline,
@@ -94,12 +100,6 @@ impl Provisioner {
         let mut settings = Node::empty_map(&entry.get("configuration").unwrap_or(entry).place);
         let layers = ["properties", "configuration"].into_iter().filter_map(|key| entry.get(key));
         layers.for_each(|layer| merge::deep(&mut settings, layer));
-        if let Some(found) = entry
-            .str_at("integration")
-            .and_then(|name| loader.library.named(Kind::Integration, name))
-        {
-            loader.open(found);
-        }
 
         let source = entry
             .get("source")
@@ -109,9 +109,8 @@ impl Provisioner {
         let backend = entry
             .get("backend")
             .map(|backend| Record::of(backend).copy(&["type"]).copy_maps(&["configuration"]));
-        let output = entry
-            .get("output")
-            .map(|output| Record::of(output).copy(&["format"]).copy_lists(&["emits"]));
+        let output =
+            entry.get("output").map(|output| Record::of(output).copy(&["format", "emits"]));
         let description = Record::of(entry)
             .set("provisioner", entry.get("name").cloned())
             .set("source", source)

@@ -34,24 +34,23 @@ pub fn declare(loader: &mut Loader, section: Section, key: &str, entry: &Node) -
     };
     let default = entry.get("default").filter(|default| !default.is_null());
     let default = default.and_then(|default| loader.problems.take(typed(key, default, value_type)));
-    let null = Node::new(NodeKind::Null, &entry.place);
-    let (store, value) = (entry.get("store").unwrap_or(&null), entry.get("value").unwrap_or(&null));
-    let store = match store.as_str() {
-        Some("constant") if section == Section::Secrets => constant_secret(key, value),
-        Some("constant") => default
-            .clone()
-            .filter(|_| value.is_null())
-            .map_or_else(|| typed(key, value, value_type), Ok)
-            .map(Store::Constant),
-        Some("environment") => variable_name(key, value).map(|name| Store::Environment { name }),
-        Some("github") => variable_name(key, value).map(|name| Store::GitHub {
-            name: if loader.is_v1() { name.to_uppercase() } else { name },
-        }),
-        _ => Err(unsupported::store(store)),
-    };
+    let is_v1 = loader.is_v1();
+    let store = entry.get("store").zip(entry.get("value")).and_then(|(store, value)| {
+        loader.problems.take(match store.as_str()? {
+            "constant" if section == Section::Secrets => constant_secret(key, value),
+            "constant" => match &default {
+                Some(default) if value.is_null() => Ok(Store::Constant(default.clone())),
+                _ => typed(key, value, value_type).map(Store::Constant),
+            },
+            "environment" => variable_name(key, value).map(|name| Store::Environment { name }),
+            "github" => variable_name(key, value)
+                .map(|name| Store::GitHub { name: if is_v1 { name.to_uppercase() } else { name } }),
+            _ => Err(unsupported::store(store)),
+        })
+    });
     Declared {
         place: entry.place.clone(),
-        store: loader.problems.take(store).unwrap_or(Store::Constant(null)),
+        store: store.unwrap_or_else(|| Store::Constant(Node::new(NodeKind::Null, &entry.place))),
         value_type,
         default: default.as_ref().map(Node::as_written),
         replaced: Vec::new(),

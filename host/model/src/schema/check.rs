@@ -8,7 +8,6 @@ use indexmap::IndexMap;
 use super::common::{EXCLUSIVE, META, PARALLEL};
 use super::settings::SETTINGS;
 use super::{Key, Shape, spec_of};
-use crate::diagnostic::one_of;
 use crate::document::{Document, Found, Kind, Version};
 use crate::tokens::{self, ReadValue, Tokens};
 use crate::{Diagnostic, Diagnostics, Node, NodeKind, nearest};
@@ -222,7 +221,9 @@ impl Checker<'_> {
         if let Shape::Data(tokens) = shape {
             return self.with_tokens(map, *tokens);
         }
-        let present = map.members().filter(|(_, member)| !member.is_null());
+        // A name with no text after it is more likely a slip than a way to leave it out.
+        let present =
+            map.members().filter(|(_, member)| !member.is_null() || matches!(shape, Shape::Text));
         Node::map(
             present.filter_map(|(key, member)| {
                 Some((key, self.check(shape, member, &format!("`{key}`"))?))
@@ -247,21 +248,16 @@ impl Checker<'_> {
                     .insert(key.name, self.check(&key.shape, member, &format!("`{}`", key.name)));
             }
         }
-        let mut is_complete = true;
-        for key in keys.filter(|key| key.is_required) {
-            if !members.contains_key(key.name) {
-                let error = Diagnostic::error(format!("{what} lacks the key `{}`", key.name))
-                    .at(&map.place);
-                self.problems.add(error.hint(format!(
-                    "add `{}`, which is {}",
-                    key.name,
-                    key.shape.described()
-                )));
-            }
-            is_complete &= members.get(key.name).is_some_and(Option::is_some);
+        let mut required = keys.filter(|key| key.is_required);
+        for key in required.clone().filter(|key| !members.contains_key(key.name)) {
+            let error = Diagnostic::error(format!("{what} lacks the key `{}`", key.name));
+            let hint = format!("add `{}`, which is {}", key.name, key.shape.described());
+            self.problems.add(error.at(&map.place).hint(hint));
         }
         let members = members.into_iter().filter_map(|(name, member)| Some((name, member?)));
-        is_complete.then(|| Node::map(members, &map.place))
+        // An entry that still has its name is kept, so that references to it are not reported too.
+        Some(Node::map(members, &map.place))
+            .filter(|record| required.next().is_none_or(|first| record.get(first.name).is_some()))
     }
 
     /// Reports a key, and gives the one that it most likely meant if the map lacks that one.
@@ -291,34 +287,4 @@ impl Checker<'_> {
 
 fn may_have_token(node: &Node) -> bool {
     node.as_str().is_some_and(|text| text.contains("${")) || node.children().any(may_have_token)
-}
-
-impl Shape {
-    /// Whether the node is a map, a list or a scalar as this shape is.
-    fn has_form_of(&self, node: &Node) -> bool {
-        match self {
-            Self::Any | Self::Data(_) => true,
-            Self::Map(_) | Self::Record(_) => node.is_map(),
-            Self::List(_) | Self::ListBy(..) => matches!(node.kind, NodeKind::List(_)),
-            Self::Either(shapes) => shapes.iter().any(|shape| shape.has_form_of(node)),
-            Self::Private(shape) => shape.has_form_of(node),
-            _ => node.spelling().is_some(),
-        }
-    }
-
-    fn described(&self) -> String {
-        match self {
-            Self::Any | Self::Data(_) => "any value".to_owned(),
-            Self::Text | Self::Name | Self::Folder | Self::Scalar(_) => "text".to_owned(),
-            Self::Flag => one_of(["true", "false"]),
-            Self::Count(least, most) => format!("a whole number from {least} to {most}"),
-            Self::OneOf(words) => one_of(words.iter().copied()),
-            Self::List(_) | Self::ListBy(..) => "a list".to_owned(),
-            Self::Map(_) | Self::Record(_) => "a map".to_owned(),
-            Self::Either(shapes) => {
-                shapes.iter().map(Self::described).collect::<Vec<_>>().join(" or ")
-            }
-            Self::Private(shape) => shape.described(),
-        }
-    }
 }

@@ -14,8 +14,10 @@ mod workspace;
 pub use check::{check_document, check_settings};
 pub use common::{EXCLUSIVE, PARALLEL};
 
+use crate::diagnostic::one_of;
 use crate::document::{Kind, Version};
 use crate::tokens::Tokens;
+use crate::{Node, NodeKind};
 
 #[derive(Clone, Copy)]
 pub enum Shape {
@@ -40,11 +42,42 @@ pub enum Shape {
     ListBy(&'static str, &'static Shape),
     /// A map whose keys the operator chooses.
     Map(&'static Shape),
+    /// The first required key is the one that names it.
     Record(&'static [Key]),
     /// The first of these that is a map, a list or a scalar as the value is.
     Either(&'static [Shape]),
     /// It may hold a secret, so no message repeats any of it.
     Private(&'static Shape),
+}
+
+impl Shape {
+    /// Whether the node is a map, a list or a scalar as this shape is.
+    fn has_form_of(&self, node: &Node) -> bool {
+        match self {
+            Self::Any | Self::Data(_) => true,
+            Self::Map(_) | Self::Record(_) => node.is_map(),
+            Self::List(_) | Self::ListBy(..) => matches!(node.kind, NodeKind::List(_)),
+            Self::Either(shapes) => shapes.iter().any(|shape| shape.has_form_of(node)),
+            Self::Private(shape) => shape.has_form_of(node),
+            _ => node.spelling().is_some(),
+        }
+    }
+
+    fn described(&self) -> String {
+        match self {
+            Self::Any | Self::Data(_) => "any value".to_owned(),
+            Self::Text | Self::Name | Self::Folder | Self::Scalar(_) => "text".to_owned(),
+            Self::Flag => one_of(["true", "false"]),
+            Self::Count(least, most) => format!("a whole number from {least} to {most}"),
+            Self::OneOf(words) => one_of(words.iter().copied()),
+            Self::List(_) | Self::ListBy(..) => "a list".to_owned(),
+            Self::Map(_) | Self::Record(_) => "a map".to_owned(),
+            Self::Either(shapes) => {
+                shapes.iter().map(Self::described).collect::<Vec<_>>().join(" or ")
+            }
+            Self::Private(shape) => shape.described(),
+        }
+    }
 }
 
 #[derive(Clone, Copy)]

@@ -1,0 +1,14 @@
+//! The crate as its callers see it, on projects written to temporary folders.
+
+mod discovery;
+mod errors;
+mod fixture;
+mod merge;
+mod scale;
+mod secrecy;
+mod settings;
+mod stages;
+mod v1;
+mod v2;
+mod values;
+mod yaml;
