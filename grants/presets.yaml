@@ -5,7 +5,7 @@
 #   read     paths to read and run. `$NAME` is the path, or list of paths, in that variable
 #   write    the same, to write; for a socket, to connect
 #   follow   keys, in the files under `read`, whose values are more paths to read
-#   programs the installation of everything on `PATH`
+#   programs folders of programs, whose installations can be read and run
 #
 # A path below `~` is also linked into the stage's own home. A relative one is in the project.
 
@@ -23,7 +23,11 @@ network:
 
 path:
   env: [VIRTUAL_ENV, CONDA_PREFIX]
-  programs: true
+  programs: [$PATH]
+
+# For programs that keep POSIX semaphores there.
+shared_memory:
+  write: [/dev/shm]
 
 terraform:
   env: [TF_VAR_*, TF_TOKEN_*, TF_CLI_CONFIG_FILE, TF_WORKSPACE, TF_LOG, TF_CLOUD_*, TF_HTTP_*, TF_ENCRYPTION, TF_REGISTRY_*]
@@ -74,6 +78,7 @@ kubernetes:
 docker:
   env: [DOCKER_HOST, DOCKER_CONTEXT, DOCKER_CONFIG, DOCKER_CERT_PATH, DOCKER_TLS_VERIFY, DOCKER_API_VERSION]
   read: [~/.docker, $DOCKER_CONFIG, $DOCKER_CERT_PATH]
+  programs: [~/.docker/cli-plugins, $DOCKER_CONFIG/cli-plugins]
   write: [$DOCKER_HOST, /var/run/docker.sock]
 
 ssh:

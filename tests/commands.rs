@@ -13,11 +13,53 @@ fn hello() -> Project {
 #[test]
 fn the_example_plans_deploys_and_destroys() {
     let project = hello();
-    assert_snapshot!(project.run("plan"), @"");
-    assert_snapshot!(project.run("deploy --yes"), @"");
-    assert_snapshot!(project.run("output"), @"");
+    assert_snapshot!(project.run("plan"), @"
+    exit 0
+    --- stdout
+    database  planned    cannot tell what would change
+    site      deferred   waits for database
+    --- stderr
+    [database] = planned
+    [site] = deferred
+    ");
+    assert_snapshot!(project.run("deploy --yes"), @r#"
+    exit 0
+    --- stdout
+    database  applied
+      database_address = "127.0.0.1:5432"
+    site      applied
+      site_address = "127.0.0.1:8080"
+    --- stderr
+    [database] > apply
+    [database] the database listens on port 5432
+    [database] > output
+    [database] = applied
+    [site] > apply
+    [site] connecting to 127.0.0.1:5432 with the password ***
+    [site] > output
+    [site] = applied
+    "#);
+    assert_snapshot!(project.run("output"), @r#"
+    exit 0
+    --- stdout
+    database.database_address = "127.0.0.1:5432"
+    site.site_address = "127.0.0.1:8080"
+    --- stderr
+    "#);
     assert_eq!(project.run("output site.site_address").stdout, "127.0.0.1:8080\n");
-    assert_snapshot!(project.run("destroy --force"), @"");
+    assert_snapshot!(project.run("destroy --force"), @"
+    exit 0
+    --- stdout
+    site      destroyed
+    database  destroyed
+    --- stderr
+    [site] > destroy
+    [site] stopped the site
+    [site] = destroyed
+    [database] > destroy
+    [database] stopped the database
+    [database] = destroyed
+    ");
     assert_eq!(project.run("output").exits(0).stdout, "");
     project.ok("destroy --force").gives("site=skipped database=destroyed");
 }
@@ -25,11 +67,40 @@ fn the_example_plans_deploys_and_destroys() {
 #[test]
 fn reading_commands_need_no_secret_and_write_nothing() {
     let project = Project::copy_of("examples/hello");
-    assert_snapshot!(project.run("list"), @"");
-    assert_snapshot!(project.run("validate"), @"");
-    assert_snapshot!(project.run("graph"), @"");
-    assert_snapshot!(project.run("graph hello --format mermaid"), @"");
-    assert_snapshot!(project.run("--json graph"), @"");
+    assert_snapshot!(project.run("list"), @"
+    exit 0
+    --- stdout
+    hello  hello.yaml
+    --- stderr
+    ");
+    assert_snapshot!(project.run("validate"), @"
+    exit 0
+    --- stdout
+    hello is valid: 2 stages, 0 values overridden between environments
+    --- stderr
+    ");
+    assert_snapshot!(project.run("graph"), @"
+    exit 0
+    --- stdout
+    database (script)
+    site (script) after database
+    --- stderr
+    ");
+    assert_snapshot!(project.run("graph hello --format mermaid"), @r#"
+    exit 0
+    --- stdout
+    flowchart TD
+      s0["database (script)"]
+      s1["site (script)"]
+      s0 --> s1
+    --- stderr
+    "#);
+    assert_snapshot!(project.run("--json graph"), @r#"
+    exit 0
+    --- stdout
+    {"ok":true,"stages":[{"name":"database","deployer":"script","depends_on":[]},{"name":"site","deployer":"script","depends_on":["database"]}]}
+    --- stderr
+    "#);
     assert!(!project.exists(".cofferdam"));
 }
 
@@ -41,15 +112,27 @@ fn explain_shows_the_winner_and_the_losers() {
         "    routes:\n",
         "    routes:\n      maple: {domain: 1.10}\n",
     );
-    assert_snapshot!(project.run("explain gateway routes.maple.domain"), @"");
+    assert_snapshot!(project.run("explain gateway routes.maple.domain"), @r#"
+    exit 0
+    --- stdout
+    properties.routes.maple.domain = 1.10
+      set at customers/birch/environment.yaml:7
+      overrode "maple.example" from customers/maple/environment.yaml:8
+    --- stderr
+    "#);
     assert!(project.ok("explain routes.maple.domain").stdout.contains(r#""value":1.10"#));
-    assert_snapshot!(project.run("validate"), @"");
+    assert_snapshot!(project.run("validate"), @"
+    exit 0
+    --- stdout
+    gateway is valid: 1 stage, 1 value overridden between environments
+    --- stderr
+    ");
 }
 
 #[test]
 fn build_starts_no_tool_and_reads_no_secret() {
     let project = Project::copy_of("examples/hello");
-    assert_eq!(project.ok("build").gives("database=built site=deferred").starts(), "");
+    assert_eq!(project.ok("build").gives("database=built site=built").starts(), "");
     assert!(
         project
             .read(".cofferdam/build/hello/database/strata.auto.json")
@@ -82,7 +165,7 @@ fn on_a_terminal_each_plan_is_confirmed() {
 #[test]
 fn wrong_usage_exits_2() {
     let project = hello();
-    project.run("deploy --yes --stage sight").exits(2).says("did you mean `site`?");
+    project.run("deploy --yes --stage stie").exits(2).says("did you mean `site`?");
     project.run("step site aply").exits(2).says("did you mean `apply`?");
     project.run("output --reveal").exits(2);
     project.run("frobnicate").exits(2);

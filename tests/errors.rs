@@ -21,12 +21,39 @@ fn refused(documents: Documents) -> Ran {
 
 #[test]
 fn a_misspelt_key() {
-    assert_snapshot!(refused(two_stages().environment("varaibles: []")), @"");
+    assert_snapshot!(refused(two_stages().environment("varaibles: []")), @"
+    exit 3
+    --- stdout
+    --- stderr
+    error: unknown key `varaibles`
+     --> environment.yaml:5:3
+      |
+    5 |   varaibles: []
+      |   ^^^^^^^^^
+      |
+      = hint: did you mean `variables`?
+    ");
 }
 
 #[test]
 fn a_misspelt_setting() {
-    assert_snapshot!(refused(two_stages().terraform_with("third", "", "configuration: {var_file: [a], workspace: 1}")), @"");
+    assert_snapshot!(refused(two_stages().terraform_with("third", "", "configuration: {var_file: [a], workspace: 1}")), @r#"
+    exit 3
+    --- stdout
+    --- stderr
+    error: `workspace` is not of type "string"
+     --> workspace.yaml:8:99
+      |
+    8 |     - {name: third, tool: terraform, source: {source_path: third}, configuration: {var_file: [a], workspace: 1}}
+      |                                                                                                   ^^^^^^^^^
+    error: `var_file` is not a setting of the `terraform` deployer
+     --> workspace.yaml:8:84
+      |
+    8 |     - {name: third, tool: terraform, source: {source_path: third}, configuration: {var_file: [a], workspace: 1}}
+      |                                                                                    ^^^^^^^^
+      |
+      = hint: did you mean `var_files`?
+    "#);
 }
 
 #[test]
@@ -38,7 +65,20 @@ fn an_unknown_deployer() {
 
 #[test]
 fn a_missing_script() {
-    assert_snapshot!(refused(two_stages().script("third", "second")), @"");
+    assert_snapshot!(refused(two_stages().script("third", "second")), @"
+    exit 3
+    --- stdout
+    --- stderr
+
+    third failed:
+    error: the script `scripts/third.sh` does not exist
+     --> workspace.yaml:8:76
+      |
+    8 |     - {name: third, tool: script, source: {source_path: scripts}, script: {file: third.sh}}
+      |                                                                            ^^^^
+      |
+      = hint: create it, or correct the path
+    ");
 }
 
 #[test]
@@ -50,14 +90,35 @@ fn a_missing_source() {
 
 #[test]
 fn a_cycle() {
-    assert_snapshot!(refused(Documents::default().script("first", "second").script("second", "first")), @"");
+    assert_snapshot!(refused(Documents::default().script("first", "second").script("second", "first")), @"
+    exit 3
+    --- stdout
+    --- stderr
+    error: stages wait for each other: first -> second -> first
+     --> workspace.yaml:9:41
+      |
+    9 |     - {name: first, provisioner: first, depends_on: [second]}
+      |                                         ^^^^^^^^^^
+      |
+      = hint: remove one of them from a `depends_on`
+    ");
 }
 
 #[test]
 fn every_missing_secret_at_once() {
     let secrets =
         "secrets: [{key: A, store: environment, value: ONE}, {key: B, store: github, value: TWO}]";
-    assert_snapshot!(refused(two_stages().environment(secrets)), @"");
+    assert_snapshot!(refused(two_stages().environment(secrets)), @"
+    exit 3
+    --- stdout
+    --- stderr
+    error: `A` has no value
+    --> environment.yaml:5:13
+     = hint: export `ONE`, or put `ONE=...` in `.env`
+    error: `B` has no value
+    --> environment.yaml:5:55
+     = hint: export `TWO`, or put `TWO=...` in `.env`; a workflow passes it as `TWO: ${{ secrets.TWO }}` under `env`
+    ");
 }
 
 #[test]

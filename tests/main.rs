@@ -3,9 +3,12 @@
 #![expect(clippy::disallowed_methods, reason = "tests start processes and read their environment")]
 #![expect(clippy::unwrap_used, reason = "a helper that cannot do its job should fail the test")]
 
+mod ansible;
 mod commands;
+mod compose;
 mod confinement;
 mod errors;
+mod helm;
 mod ordering;
 mod powershell;
 mod script;

@@ -107,7 +107,7 @@ fn an_output_cannot_steer_a_later_stage() {
     let project = fed_by(
         r#"{"BASH_ENV": "/nowhere", "LD_PRELOAD": "/nowhere"}"#,
         "",
-        "echo steering $(env | grep -c nowhere)",
+        "echo steering $(env | grep -c =/nowhere)",
     );
     project.ok("deploy --yes").says("[c] steering 0");
 }

@@ -4,9 +4,6 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Context;
 
-/// Each is the crate `cofferdam-NAME` in `guests/NAME`.
-const BUILT_IN: [&str; 2] = ["script", "terraform"];
-
 #[expect(
     clippy::disallowed_methods,
     reason = "cargo talks to a build script through its environment"
@@ -16,9 +13,16 @@ fn main() -> anyhow::Result<()> {
     for input in ["guests", "value", "wit", "Cargo.lock"] {
         println!("cargo::rerun-if-changed=../../{input}");
     }
-    let packages = BUILT_IN.map(|name| format!("cofferdam-{name}"));
+    // Each folder of `guests/` that has a manifest is the crate `cofferdam-NAME`, and the deployer NAME.
+    let folders = std::fs::read_dir("../../guests")?.collect::<Result<Vec<_>, _>>()?;
+    let deployers = folders.iter().filter(|folder| folder.path().join("manifest.yaml").exists());
+    let mut names: Vec<_> =
+        deployers.map(|folder| folder.file_name().to_string_lossy().into_owned()).collect();
+    names.sort();
+
+    let packages: Vec<_> = names.iter().map(|name| format!("cofferdam-{name}")).collect();
     let components = cofferdam_componentize::build(Path::new("../.."), &packages, &out)?;
-    let entries = BUILT_IN
+    let entries = names
         .iter()
         .zip(components)
         .map(|(name, path)| format!("({name:?}, include_bytes!({path:?})),"));

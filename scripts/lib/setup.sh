@@ -36,3 +36,41 @@ use_rust() {
         return 1
     fi
 }
+
+# debian_install PACKAGE...: only root can, and only CI is asked to: a user's system is their own.
+debian_install() {
+    dpkg --status "$@" >/dev/null 2>&1 && return
+    [[ $EUID == 0 && -n ${CI:-} ]] && have apt-get || return 1
+    # A package may start its server as it is installed. The tests start their own.
+    local policy=/usr/sbin/policy-rc.d
+    [[ -e $policy ]] || { printf '#!/bin/sh\nexit 101\n' >$policy && chmod +x $policy && on_exit "rm -f $policy"; }
+    { apt-get update -qq && DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends "$@"; } >&2
+}
+
+# on_exit COMMAND: runs it when the script ends, before those that were added earlier.
+exit_commands=:
+on_exit() {
+    exit_commands="$1 || true; $exit_commands"
+    trap 'eval "$exit_commands"' EXIT
+}
+
+# serve LOG COMMAND...: starts a server, and stops it when the script ends.
+serve() {
+    local log=$1
+    shift
+    "$@" >"$log" 2>&1 </dev/null &
+    on_exit "{ kill $! && wait $!; } 2>/dev/null"
+}
+
+# await COMMAND...: retries it for up to a minute.
+await() {
+    local deadline=$((SECONDS + 60))
+    until "$@" >/dev/null 2>&1; do
+        ((SECONDS < deadline)) || return 1
+        sleep 0.1
+    done
+}
+
+free_port() {
+    python3 -c 'import socket; s = socket.socket(); s.bind(("127.0.0.1", 0)); print(s.getsockname()[1])'
+}

@@ -244,7 +244,8 @@ fn a_committed_lock_file_is_honoured() {
     project.write("a/main.tf", r#"resource "random_pet" "a" {}"#).ok("plan");
     let lock = project.read(".cofferdam/build/app/a/a/.terraform.lock.hcl");
     project.write("a/.terraform.lock.hcl", &lock).ok("plan");
-    let version = lock.split('"').nth(3).unwrap();
+    let version =
+        lock.lines().find(|line| line.contains("version")).unwrap().split('"').nth(1).unwrap();
     project
         .write("a/.terraform.lock.hcl", lock.replace(version, "0.0.1"))
         .run("plan")

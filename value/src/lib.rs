@@ -3,9 +3,11 @@
 //! It is JSON with two differences: a number keeps its spelling, and a leaf may be a secret. The
 //! host's secret holds bytes and a guest's holds a handle, so the tree is generic over it.
 
+mod escape;
 mod json;
 pub mod pointer;
 
+pub use escape::Escape;
 pub use indexmap::IndexMap;
 pub use json::{MAX_DEPTH, is_number};
 

@@ -75,7 +75,9 @@ impl Deployer for Scripts {
     }
 
     fn build(&mut self) -> Result {
-        self.environment = Environment::gather(&self.all().collect::<Vec<_>>())?;
+        if inputs::parse::<String>("/run/command")? != "build" {
+            self.environment = Environment::gather(&self.all().collect::<Vec<_>>())?;
+        }
 
         let mut sections = Vec::new();
         for (name, input) in [

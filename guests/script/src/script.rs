@@ -56,7 +56,7 @@ impl Script {
         let reads = |line: &str| {
             line.match_indices(name).any(|(at, _)| {
                 let lead_ins: &[&str] = match self.tool {
-                    "bash" => &["$", "${", "printenv "],
+                    "bash" => &["$", "${", "${#", "printenv "],
                     "pwsh" => &["env:", "Env:", "ENV:"],
                     _ => &["\"", "'"],
                 };

@@ -18,10 +18,10 @@ mod steps;
 
 pub use bindings::cofferdam::deployer::errors::{Error, Location, Problem};
 pub use bindings::exports::cofferdam::deployer::steps::{Action, Change, Effect};
-pub use cofferdam_value::{IndexMap, Plain, pointer};
+pub use cofferdam_value::{Escape, IndexMap, Plain, pointer};
 pub use command::{Command, Outcome, check_export, find_tool, pause};
 pub use error::{Optional, Result};
-pub use secret::{Part, Secret};
+pub use secret::{Part, Secret, escaped, same};
 pub use steps::{Deployer, Footprint, Output, Plan, State, StateHome, Verdict};
 
 /// JSON whose numbers keep their spelling, and whose leaves may be secrets.

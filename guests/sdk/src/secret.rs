@@ -3,7 +3,7 @@
 use std::fmt;
 use std::rc::Rc;
 
-use crate::host;
+use crate::{Escape, Value, host};
 
 #[derive(Clone)]
 pub struct Secret(pub(crate) Rc<host::Handle>);
@@ -22,6 +22,16 @@ impl Secret {
     pub fn parsed(&self) -> Self {
         host::parsed(self)
     }
+}
+
+/// The value with each piece of text escaped, in its secrets too.
+pub fn escaped(value: &Value, escape: &Escape) -> Value {
+    value.escape(escape, &|secret| host::escaped(secret, escape))
+}
+
+/// Whether two values are the same. A secret matches only itself, built in the same way.
+pub fn same(first: &Value, second: &Value) -> bool {
+    host::same_values(first, second)
 }
 
 /// Whether two handles are copies of one. That says nothing of handles that are not.

@@ -72,10 +72,13 @@ impl Entry {
         Ok(inputs::keys(&self.child(key).pointer)?.into_iter().collect())
     }
 
-    /// The modules of all namespaces, by name.
+    /// The modules of all resources and namespaces, by name.
     fn modules(&self, shape: impl Fn(&Self) -> Result<Value>) -> Result<Value> {
         let namespaces = self.each("namespaces", |namespace| namespace.each("modules", &shape))?;
-        let modules = namespaces.members().flat_map(|(_, modules)| modules.members());
+        let attached = self.each("modules", &shape)?;
+        let modules = attached
+            .members()
+            .chain(namespaces.members().flat_map(|(_, modules)| modules.members()));
         Ok(Value::map(modules.map(|(name, module)| (name, module.clone()))))
     }
 }

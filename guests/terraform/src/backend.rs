@@ -50,15 +50,13 @@ impl Backend {
         };
         let written = setting(key).map_or(Some(usual), Value::as_str);
         let relative = written.filter(|path| kind == "local" && !path.starts_with('/'));
-        let unmanaged = path::resolve(
-            &module.folder,
-            &format!("{}{below}", relative.unwrap_or(usual)),
-        )
-        .ok_or_else(|| {
-            Error::invalid(format!("the local backend's `{key}` leads out of the project"))
+        let unmanaged =
+            path::resolve(&module.folder, &format!("{}{below}", relative.unwrap_or(usual)))
+                .ok_or_else(|| {
+                    Error::invalid(format!("the local backend's `{key}` leads out of the project"))
                 .at_input("/stage/backend")
                 .hint("make it an absolute path, and grant it under `write` in `cofferdam.yaml`")
-        })?;
+                })?;
 
         let home = if relative.is_some() {
             let folder: String = inputs::parse("/run/state_folder")?;

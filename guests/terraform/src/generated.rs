@@ -42,10 +42,15 @@ impl Generated {
     /// each such value, so that is only for people and pipelines that read them.
     pub fn new(module: &Module, own: &OwnValues, whole: bool) -> Result<Self> {
         let mut generated = Self::default();
-        for (name, fed) in variables::feed_all(module, own)? {
+        for (name, variable) in &module.variables {
+            let fed = match variables::feed(name, variable, own) {
+                Err(Error::NotYetKnown) if whole => None,
+                fed => fed?,
+            };
+            let Some(fed) = fed else { continue };
             match fed.source {
-                "/properties" | "/custom" => generated.add(&fed.source[1..], &name, fed.value),
-                _ => _ = generated.in_memory.insert(name, fed.value),
+                "/properties" | "/custom" => generated.add(&fed.source[1..], name, fed.value),
+                _ => _ = generated.in_memory.insert(name.clone(), fed.value),
             }
         }
         if module.variables.contains_key("strata") || module.expects_strata_local {

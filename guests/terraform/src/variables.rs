@@ -1,9 +1,9 @@
 //! Feeds each variable that the module declares from the input of the same name.
 
 use cofferdam_sdk::files::{self, Kind};
-use cofferdam_sdk::{Error, IndexMap, Optional, Plain, Result, Value, inputs, path, pointer};
+use cofferdam_sdk::{Error, Optional, Plain, Result, Value, inputs, path, pointer};
 
-use crate::module::{Module, Variable};
+use crate::module::Variable;
 use crate::syntax::File;
 
 /// Each input that can feed a variable, and what messages call one of its members.
@@ -134,14 +134,6 @@ fn reads_the_same(first: &Plain, second: &Plain) -> bool {
         }
         _ => first.is_null() == second.is_null() && first.to_text() == second.to_text(),
     }
-}
-
-pub fn feed_all(module: &Module, own: &OwnValues) -> Result<IndexMap<String, Fed>> {
-    let mut fed = IndexMap::new();
-    for (name, variable) in &module.variables {
-        fed.extend(feed(name, variable, own)?.map(|value| (name.clone(), value)));
-    }
-    Ok(fed)
 }
 
 pub fn no_value(name: &str, variable: &Variable) -> Error {

@@ -10,7 +10,7 @@ use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 
 use cofferdam_engine::{Failure, Observer, StageReport, Status};
 use cofferdam_exec::printable;
-use cofferdam_model::{Diagnostic, Step};
+use cofferdam_model::{Diagnostic, Diagnostics, Step};
 use cofferdam_sandbox::{Level, Verdict};
 use serde::Serialize;
 
@@ -78,7 +78,7 @@ impl Terminal {
     }
 
     pub fn failure(&self, failure: &Failure) -> Exit {
-        failure.diagnostics.iter().for_each(|diagnostic| self.diagnostic(diagnostic));
+        self.diagnostics(&failure.diagnostics);
         self.result(
             failure.outcome.into(),
             &serde_json::json!({"errors": failure.diagnostics, "stages": []}),
@@ -86,9 +86,9 @@ impl Terminal {
         )
     }
 
-    pub fn diagnostic(&self, diagnostic: &Diagnostic) {
+    pub fn diagnostics(&self, diagnostics: &[Diagnostic]) {
         let root = self.root.get().cloned().unwrap_or_default();
-        self.note(printable(&diagnostic.render(&root)).trim_end());
+        self.note(printable(&Diagnostics(diagnostics.to_vec()).render(&root)).trim_end());
     }
 
     pub fn note(&self, text: &str) {
@@ -135,7 +135,7 @@ pub fn changes(verdict: &Verdict) -> String {
 
 impl Observer for Terminal {
     fn warning(&self, diagnostic: &Diagnostic) {
-        self.diagnostic(diagnostic);
+        self.diagnostics(std::slice::from_ref(diagnostic));
     }
 
     fn step(&self, stage: &str, step: Step) {

@@ -113,7 +113,8 @@ impl StageLog {
             run,
             masker,
             observer,
-            own_file: None.into(), announced: None.into(),
+            own_file: None.into(),
+            announced: None.into(),
             warned: Mutex::default(),
         }
     }
@@ -141,7 +142,9 @@ impl Journal for StageLog {
     fn record(&self, event: &Event) -> io::Result<()> {
         self.note(event)?;
         if let (Some(run), Event::ProcessStarting { step, argv, .. }) = (&self.run, event) {
-            if self.announced.lock().unwrap_or_else(PoisonError::into_inner).replace(*step) != Some(*step) {
+            if self.announced.lock().unwrap_or_else(PoisonError::into_inner).replace(*step)
+                != Some(*step)
+            {
                 self.observer.step(&self.stage, *step);
             }
             let words: Vec<_> = argv.iter().map(|word| quoted(&self.masker.mask(word))).collect();

@@ -3,6 +3,7 @@
 use cofferdam_exec::Masker;
 use cofferdam_model::{Secret, Value};
 use cofferdam_value::Plain;
+use serde_saphyr::DuplicateKeyPolicy;
 
 use crate::manifest::{Capture, CaptureFormat, Keep};
 
@@ -10,13 +11,23 @@ use crate::manifest::{Capture, CaptureFormat, Keep};
 pub fn read(capture: &Capture, bytes: &[u8], masker: &Masker) -> Result<Option<Value>, String> {
     let text = String::from_utf8_lossy(bytes);
     let text = text.trim_start_matches('\u{feff}');
-    let whole = match capture.format {
+    let mut whole = match capture.format {
         _ if text.trim().is_empty() => return Ok(None),
         CaptureFormat::Text => return Ok(Some(masker.mask(text).into())),
-        CaptureFormat::Json => {
-            Plain::from_json(text).map_err(|error| format!("it is not JSON: {error}"))?
-        }
+        CaptureFormat::Json => Plain::from_json(text).map_err(not_json)?,
+        CaptureFormat::JsonLines => Plain::List(
+            serde_json::Deserializer::from_str(text)
+                .into_iter()
+                .collect::<Result<_, _>>()
+                .map_err(not_json)?,
+        ),
+        CaptureFormat::Yaml => yaml_documents(text)?,
     };
+    for key in &capture.yaml_in {
+        if let Some(member) = whole.get_mut(key) {
+            *member = yaml_documents(member.as_str().unwrap_or_default())?;
+        }
+    }
     let keep = capture.keep.iter().map(|keep| match keep {
         Keep::Always(path) => (keys(path), None),
         Keep::Unless { path, unless } => (keys(path), Some(keys(unless))),
@@ -24,6 +35,22 @@ pub fn read(capture: &Capture, bytes: &[u8], masker: &Masker) -> Result<Option<V
     let hold = capture.hold.as_ref().map(|paths| paths.iter().map(|path| keys(path)).collect());
     let filter = Filter { whole: &whole, keep: keep.collect(), hold, masker };
     Ok(filter.apply(&whole, &mut Vec::new()))
+}
+
+fn not_json(error: serde_json::Error) -> String {
+    format!("it is not JSON: {error}")
+}
+
+fn yaml_documents(text: &str) -> Result<Plain, String> {
+    // What a tool accepts, so must we; its output is already bounded.
+    let options = serde_saphyr::options! { budget: None, duplicate_keys: DuplicateKeyPolicy::LastWins, strict_booleans: true };
+    let documents = serde_saphyr::iter_from_str_with_options::<serde_json::Value>(text, options);
+    // The parser's own message would quote the text.
+    let documents: Vec<_> = documents.collect::<Result<_, _>>().map_err(|error| {
+        format!("it is not YAML, at line {}", error.location().map_or(0, |it| it.line()))
+    })?;
+    let documents = documents.into_iter().filter(|document| !document.is_null());
+    Plain::from_json(&documents.collect::<serde_json::Value>().to_string()).map_err(not_json)
 }
 
 type Pattern<'a> = Vec<&'a str>;
@@ -132,6 +159,17 @@ mod tests {
         let capture = "{format: json, keep: [items.*.name], hold: [items.*.spec]}";
         let output = r#"{"items":[{"name":"a","spec":{},"status":1}],"other":2}"#;
         assert_eq!(seen(capture, output), r#"{"items":[{"name":"a","spec":"***"}]}"#);
+    }
+
+    #[test]
+    fn lines_of_json_and_yaml_documents_are_lists() {
+        assert_eq!(
+            seen("{format: json_lines, keep: ['*.a']}", "{\"a\":1}\n{\"a\":2}"),
+            r#"[{"a":1},{"a":2}]"#
+        );
+        let output = r##"{"text":"---\n# none\n---\nkind: A\ndata: no\n---\nkind: B"}"##;
+        let expected = r#"{"text":[{"kind":"A","data":"***"},{"kind":"B"}]}"#;
+        assert_eq!(seen("{format: json, yaml_in: [text], keep: [text.*.kind]}", output), expected);
     }
 
     #[test]

@@ -62,7 +62,7 @@ pub(crate) fn split(
 
 /// A tool may print one member of a sensitive map alone, so each is masked too, unless the stage
 /// also gives it out plainly.
-pub(crate) fn mask(secret: &Secret, masker: &Masker, public: &[String]) {
+fn mask(secret: &Secret, masker: &Masker, public: &[String]) {
     let typed = secret.expose_typed();
     let mut leaves = Vec::new();
     texts(&typed, &mut leaves);
@@ -73,6 +73,19 @@ pub(crate) fn mask(secret: &Secret, masker: &Masker, public: &[String]) {
     let is_worth_hiding =
         |leaf: &&str| leaf.len() >= 4 && !public.iter().any(|json| json.contains(leaf));
     leaves.into_iter().filter(is_worth_hiding).for_each(|leaf| masker.add(leaf));
+}
+
+/// Masks the pieces of text in a secret that were not already pieces of the one it was made from.
+pub(crate) fn mask_new_parts(secret: &Secret, origin: &Secret, masker: &Masker) {
+    let (typed, origin) = (secret.expose_typed(), origin.expose_typed());
+    let (mut leaves, mut known) = (Vec::new(), Vec::new());
+    texts(&typed, &mut leaves);
+    texts(&origin, &mut known);
+    let known: BTreeSet<_> = known.into_iter().collect();
+    leaves
+        .into_iter()
+        .filter(|leaf| leaf.len() >= 4 && !known.contains(leaf))
+        .for_each(|leaf| masker.add(leaf));
 }
 
 fn texts<'a>(value: &'a Plain, found: &mut Vec<&'a str>) {

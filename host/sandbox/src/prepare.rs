@@ -1,6 +1,6 @@
 //! Fills a prepared command's holes, or refuses to. Touches nothing.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use cofferdam_exec::MemoryFile;
 use cofferdam_model::{Secret, Value};
@@ -25,8 +25,7 @@ pub trait Surroundings {
     /// Where the tool finds one of the operator's files.
     fn source(&self, path: &str) -> Decision<PathBuf>;
     fn host_path(&self, which: HostPath) -> Option<PathBuf>;
-    /// Where memory files appear.
-    fn temp(&self) -> &Path;
+    fn tool(&self, tool: &str) -> Decision<PathBuf>;
 }
 
 /// Has no `Debug`, because all but `args` may hold secrets.
@@ -134,6 +133,7 @@ impl Filler<'_> {
         for piece in &template.0 {
             match piece {
                 Piece::Text(literal) => text += literal,
+                Piece::Tool(tool) => text += &self.around.tool(tool)?.to_string_lossy(),
                 Piece::Host(which) => match self.around.host_path(*which) {
                     Some(path) => text += &path.to_string_lossy(),
                     None => return Ok(None),
@@ -193,7 +193,7 @@ impl Filler<'_> {
             return Ok(contents);
         }
         let name = format!("{hole}{round}-{}", options.file.as_deref().unwrap_or("data"));
-        let path = self.around.temp().join(&name);
+        let path = self.around.host_path(HostPath::Temp).unwrap_or_default().join(&name);
         if !self.prepared.files.iter().any(|file| file.name == name) {
             self.prepared.files.push(MemoryFile {
                 name,
@@ -237,8 +237,8 @@ mod tests {
         fn host_path(&self, which: HostPath) -> Option<PathBuf> {
             (which == HostPath::Stage).then(|| "/stage".into())
         }
-        fn temp(&self) -> &Path {
-            Path::new("/temp")
+        fn tool(&self, tool: &str) -> Decision<PathBuf> {
+            Ok(tool.into())
         }
     }
 

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use crate::bindings::cofferdam::deployer::{files, inputs, log, memo, process, secrets};
 use crate::command::Fill;
-use crate::{Command, Error, Outcome, Part, Result, Secret, Value};
+use crate::{Command, Error, Escape, Outcome, Part, Result, Secret, Value};
 
 pub(crate) use files::{entries, kind_of, place, read, write};
 pub(crate) use inputs::{keys, same};
@@ -37,6 +37,18 @@ pub(crate) fn join(parts: &[Part]) -> Secret {
 
 pub(crate) fn parsed(secret: &Secret) -> Secret {
     Secret(Rc::new(secret.0.parsed()))
+}
+
+pub(crate) fn escaped(secret: &Secret, escape: &Escape) -> Secret {
+    Secret(Rc::new(secret.0.escaped(&match escape {
+        Escape::Dollar => secrets::Escape::Dollar,
+        Escape::GoTemplate => secrets::Escape::GoTemplate,
+        Escape::Wrap(key) => secrets::Escape::Wrap(key.clone()),
+    })))
+}
+
+pub(crate) fn same_values(first: &Value, second: &Value) -> bool {
+    secrets::same(send(first), send(second))
 }
 
 pub(crate) fn run(command: &Command) -> Result<Outcome> {

@@ -95,7 +95,7 @@ impl Runs<'_> {
             self.terminal.note(&format!("\n{} {}:", stage.name, stage.status));
             let tail = &stage.tail[stage.tail.len().saturating_sub(REPEATED_LINES)..];
             tail.iter().for_each(|line| self.terminal.note(format!("  | {line}").trim_end()));
-            self.terminal.diagnostic(error);
+            self.terminal.diagnostics(std::slice::from_ref(error));
         }
         if let Some(logs) = report.logs.as_ref().filter(|_| report.outcome == Outcome::Failed) {
             self.terminal.note(&format!("\nthe full log is {}", logs.join("log.txt").display()));

@@ -17,8 +17,9 @@ const SHORTEST_LINE: usize = 8;
 pub fn forms(secret: &str) -> BTreeSet<String> {
     let bare = secret.trim_matches(['\r', '\n']);
     let mut forms = vec![bare.to_owned()];
-    // Tools indent what they quote.
-    let lines = bare.split(['\r', '\n']).map(str::trim);
+    // Tools indent what they quote, and `echo` may turn a written `\n` into a line break.
+    let lines = bare.split(['\r', '\n']);
+    let lines = lines.clone().chain(lines.flat_map(|line| line.split("\\n"))).map(str::trim);
     forms.extend(lines.filter(|line| line.len() >= SHORTEST_LINE).map(str::to_owned));
     for text in BTreeSet::from([secret, bare]) {
         if text.len() >= SHORTEST_ENCODED {

@@ -11,7 +11,6 @@ mod probe;
 mod running;
 mod stopping;
 mod support;
-mod tools;
 
 use std::os::unix::process::CommandExt;
 use std::process::{Command, ExitCode};
@@ -45,8 +44,11 @@ fn main() -> ExitCode {
 }
 
 fn run(args: &[&str]) -> bool {
-    let filters: Vec<_> = args.iter().filter(|arg| !arg.starts_with('-')).collect();
-    let all = [running::TESTS, stopping::TESTS, paths::TESTS, confinement::TESTS, tools::TESTS];
+    let is_skip = |at: usize| at > 0 && args[at - 1] == "--skip";
+    let filters =
+        args.iter().enumerate().filter(|(at, arg)| !arg.starts_with('-') && !is_skip(*at));
+    let filters: Vec<_> = filters.map(|(_, arg)| arg).collect();
+    let all = [running::TESTS, stopping::TESTS, paths::TESTS, confinement::TESTS];
     let user = rustix::process::geteuid().as_raw();
     let mut all_passed = true;
     for (name, test) in all.concat() {

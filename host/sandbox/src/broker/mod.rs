@@ -3,6 +3,7 @@
 mod exports;
 mod files;
 mod inputs;
+mod job;
 mod log;
 mod memo;
 mod process;

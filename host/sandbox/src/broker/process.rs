@@ -1,21 +1,16 @@
 //! The `process` capability.
 
 use std::collections::VecDeque;
-use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use cofferdam_exec::{Confinement, Finished, Job, Stopped};
-use cofferdam_model::{Step, Value};
+use cofferdam_exec::{Finished, Job, Stopped};
 
 use super::{Answer, Broker};
 use crate::bindings::{Decision, Error, process};
-use crate::folder::HOME;
-use crate::grant::Program;
-use crate::manifest::{CaptureSource, Command, Folder, HostPath};
-use crate::prepare::{Fill, Surroundings, prepare};
+use crate::manifest::Command;
+use crate::prepare::Fill;
 use crate::{Event, Level, capture};
 
-const CAPTURED_FILE: &str = "captured";
 const TAIL_LINES: usize = 100;
 
 /// What there is to say about a command, should it turn out to have failed the step.
@@ -27,152 +22,14 @@ pub struct LastCommand {
     pub was_quiet: bool,
 }
 
-struct Around<'a> {
-    broker: &'a Broker,
-    command: &'a Command,
-    temp: &'a Path,
-}
-
-impl Surroundings for Around<'_> {
-    fn input(&self, pointer: &str) -> Decision<Value> {
-        self.broker.inputs.get(pointer)
-    }
-
-    fn source(&self, path: &str) -> Decision<PathBuf> {
-        let broker = self.broker;
-        if self.command.dir == Folder::Root && broker.sources.find(path)?.is_some() {
-            Ok(broker.host.layout.root.join(path))
-        } else if broker.held.mirror.contains_key(path) {
-            Ok(broker.stage_folder.join(path))
-        } else {
-            Err(Error::denied(format!("`{path}` is not one of the stage's mirrored sources")))
-        }
-    }
-
-    fn host_path(&self, which: HostPath) -> Option<PathBuf> {
-        let broker = self.broker;
-        match which {
-            HostPath::Root => Some(broker.host.layout.root.clone()),
-            HostPath::Stage => Some(broker.stage_folder.clone()),
-            HostPath::State => Some(broker.state_folder.clone()),
-            HostPath::Cache => Some(broker.held.cache.as_ref()?.files.clone())
-                .filter(|_| broker.step.step == Step::Setup),
-            HostPath::Captured => (self.command.capture.as_ref()?.from == CaptureSource::File)
-                .then(|| self.temp.join(CAPTURED_FILE)),
-        }
-    }
-
-    fn temp(&self) -> &Path {
-        self.temp
-    }
-}
-
 impl Broker {
-    pub fn program(&self, tool: &str) -> Decision<Program> {
-        self.grant.program(&self.host, &self.deployer.manifest, &self.settings, tool)
-    }
-
-    /// The mirrored source, in which commands start unless they say otherwise.
-    pub fn working_folder(&self) -> &str {
-        self.inputs
-            .stage()
-            .source
-            .as_deref()
-            .filter(|source| self.held.mirror.contains_key(*source))
-            .unwrap_or(".")
-    }
-
-    fn may_go_on(&self, deadline: Instant) -> Decision<()> {
+    pub(super) fn may_go_on(&self, deadline: Instant) -> Decision<()> {
         match &self.step.stopped {
             Some(stopped) => Err(stopped.clone()),
             None if self.host.runner.is_interrupted() => Err(Error::Cancelled),
             None if Instant::now() >= deadline => Err(Error::TimedOut),
             None => Ok(()),
         }
-    }
-
-    fn job(
-        &self,
-        name: &str,
-        fills: Vec<(String, Fill)>,
-        exports: &[String],
-        temp: &Path,
-    ) -> Decision<Job> {
-        let step = self.step.step;
-        let command = self.deployer.manifest.commands.get(name);
-        let command = command
-            .ok_or_else(|| Error::denied(format!("the manifest has no command `{name}`")))?;
-        if !command.steps.contains(&step) {
-            return Err(Error::denied(format!("the command `{name}` may not run in `{step}`")));
-        }
-        if !command.exports && !exports.is_empty() {
-            return Err(Error::denied(format!("the command `{name}` takes no exports")));
-        }
-        let own_limit =
-            command.timeout.filter(|_| !self.inputs.stage().timeouts.contains_key(&step));
-        let deadline = own_limit
-            .map_or(self.step.deadline(), |it| Instant::now() + Duration::from_secs(it.into()));
-        self.may_go_on(deadline)?;
-
-        let program = self.program(&command.tool)?;
-        let prepared = prepare(command, fills, &Around { broker: self, command, temp })?;
-        // Before `build` the stage has no folder, and a check of the tool needs none.
-        let is_built = step != Step::ValidateEnvironment;
-        let home = if is_built { self.stage_folder.join(HOME) } else { temp.to_owned() };
-
-        let mut env = self.grant.env.clone();
-        env.entry("LANG".to_owned()).or_insert_with(|| "C.UTF-8".to_owned());
-        env.extend(
-            [("HOME", &*home), ("TMPDIR", temp)]
-                .map(|(name, path)| (name.into(), path.to_string_lossy().into())),
-        );
-        for pointer in exports {
-            env.extend(self.export(pointer)?);
-        }
-        env.extend(prepared.env);
-
-        Ok(Job {
-            confinement: self.confinement(&program, is_built),
-            program: program.path,
-            args: prepared.args,
-            env: env.into_iter().collect(),
-            dir: match command.dir {
-                _ if !is_built => temp.to_owned(),
-                Folder::Source => {
-                    self.stage_folder.join(self.working_folder()).components().collect()
-                }
-                Folder::Stage => self.stage_folder.clone(),
-                Folder::Root => self.host.layout.root.clone(),
-            },
-            temp: temp.to_owned(),
-            stdin: prepared.stdin,
-            files: prepared.files,
-            capture: command.capture.as_ref().map(|capture| match capture.from {
-                CaptureSource::Stdout => cofferdam_exec::Capture::Stdout { echo: capture.echo },
-                CaptureSource::File => cofferdam_exec::Capture::File(CAPTURED_FILE.to_owned()),
-            }),
-            deadline,
-        })
-    }
-
-    fn confinement(&self, program: &Program, is_built: bool) -> Confinement {
-        let never = self.host.layout.protected();
-        // Only our own rules, below, may name something inside a protected folder.
-        let allowed = |paths: &[PathBuf]| -> Vec<_> {
-            paths
-                .iter()
-                .filter(|path| !never.iter().any(|it| path.starts_with(it)))
-                .cloned()
-                .collect()
-        };
-        let (mut read, mut write) = (allowed(&self.grant.read), allowed(&self.grant.write));
-        read.extend(allowed(&program.installation));
-        if is_built {
-            write.extend([self.stage_folder.clone(), self.state_folder.clone()]);
-            let cache = self.held.cache.iter().map(|cache| cache.files.clone());
-            if self.step.step == Step::Setup { &mut write } else { &mut read }.extend(cache);
-        }
-        Confinement { read, write, never, network: self.grant.network }
     }
 
     fn start(&mut self, job: Job, command: &Command) -> Answer<Finished> {

@@ -1,13 +1,14 @@
 //! The `secrets` capability: handles, and the values that carry them.
 
 use cofferdam_model::{Secret, Value};
-use cofferdam_value::Plain;
+use cofferdam_value::{Escape, Plain};
 use wasmtime::component::Resource;
-use wasmtime::{Result, ensure, format_err};
+use wasmtime::{Result, bail, ensure, format_err};
 
 use super::Broker;
 use crate::bindings::secrets::{self, Part};
 use crate::limits;
+use crate::manifest::is_name;
 
 #[derive(Clone)]
 pub struct Handle {
@@ -41,6 +42,22 @@ impl Broker {
             limits::JOINED_BYTES >> 20
         );
         Ok(())
+    }
+
+    /// A new secret made from one that the deployer holds. A tool may print it, so it is masked too.
+    fn derive(
+        &mut self,
+        lent: &Resource<Handle>,
+        how: &str,
+        change: impl FnOnce(&Secret) -> Plain,
+    ) -> Result<Resource<Handle>> {
+        self.record("secrets.derive", how, Ok(()))?.ok();
+        let handle = self.held.handles.get(lent)?;
+        let secret = Secret::seal(&change(&handle.secret).widen());
+        let recipe = Some(blake3::hash(format!("{how} {}", handle.identity()).as_bytes()));
+        crate::outputs::mask_new_parts(&secret, &handle.secret, &self.host.masker);
+        self.charge(secret.expose().len())?;
+        self.lend(Handle { secret, recipe })
     }
 
     pub(super) fn send(&mut self, value: &Value) -> Result<secrets::Value> {
@@ -79,6 +96,11 @@ impl Broker {
 }
 
 impl secrets::Host for Broker {
+    fn same(&mut self, first: secrets::Value, second: secrets::Value) -> Result<bool> {
+        self.record("secrets.same", "", Ok(()))?.ok();
+        Ok(self.digest(first)? == self.digest(second)?)
+    }
+
     fn join(&mut self, parts: Vec<Part>) -> Result<Resource<Handle>> {
         self.record("secrets.join", &format!("{} parts", parts.len()), Ok(()))?.ok();
         let mut text = String::new();
@@ -109,17 +131,27 @@ impl secrets::HostSecret for Broker {
     }
 
     fn parsed(&mut self, lent: Resource<Handle>) -> Result<Resource<Handle>> {
-        self.record("secrets.parsed", "", Ok(()))?.ok();
-        let handle = self.held.handles.get(&lent)?.clone();
-        self.charge(handle.secret.expose().len())?;
-        let recipe = Some(blake3::hash(format!("parsed {}", handle.identity()).as_bytes()));
-        let secret = match Value::from_json(handle.secret.expose()) {
-            Ok(collection @ (Value::List(_) | Value::Map(_))) => Secret::seal(&collection),
-            _ => handle.secret,
+        self.derive(&lent, "parsed", |secret| match Plain::from_json(secret.expose()) {
+            Ok(collection @ (Plain::List(_) | Plain::Map(_))) => collection,
+            _ => secret.expose_typed(),
+        })
+    }
+
+    fn escaped(
+        &mut self,
+        lent: Resource<Handle>,
+        escape: secrets::Escape,
+    ) -> Result<Resource<Handle>> {
+        let escape = match escape {
+            secrets::Escape::Dollar => Escape::Dollar,
+            secrets::Escape::GoTemplate => Escape::GoTemplate,
+            secrets::Escape::Wrap(key) if is_name(&key) => Escape::Wrap(key),
+            secrets::Escape::Wrap(_) => {
+                bail!("it tried to wrap a secret under a key that is not a name")
+            }
         };
-        // Its members can now be printed apart.
-        crate::outputs::mask(&secret, &self.host.masker, &[]);
-        self.lend(Handle { secret, recipe })
+        let how = format!("escaped {escape:?}");
+        self.derive(&lent, &how, |secret| secret.expose_typed().escape(&escape, &|never| *never))
     }
 
     fn drop(&mut self, lent: Resource<Handle>) -> Result<()> {

@@ -103,13 +103,6 @@ impl Grant {
         if manifest.access.project == Some(ProjectReach::InPlace) {
             grant.read.push(host.layout.root.clone());
         }
-        if grant.presets.iter().any(|name| PRESETS[name].programs) {
-            let (path, home) = (grant.search_path(), host.ambient.path("HOME"));
-            let key = format!("PATH={path}").into();
-            grant.read.extend(
-                host.installations.get(key, || installations_on(path, home.as_deref())).to_vec(),
-            );
-        }
         Ok(grant)
     }
 
@@ -121,6 +114,15 @@ impl Grant {
                 host.masker.add(value);
             }
             self.env.entry(name.to_owned()).or_insert_with(|| value.to_owned());
+        }
+        for entry in &preset.programs {
+            let folders = std::env::join_paths(expand(entry, &self.ambient, &host.layout.root))
+                .unwrap_or_default();
+            let (folders, home) = (folders.to_string_lossy(), host.ambient.path("HOME"));
+            let find = || installations_on(&folders, home.as_deref());
+            self.read.extend(
+                host.installations.get(format!("in {folders}").into(), find).iter().cloned(),
+            );
         }
         for (entries, granted) in [(&preset.read, &mut self.read), (&preset.write, &mut self.write)]
         {

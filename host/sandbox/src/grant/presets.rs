@@ -21,7 +21,7 @@ pub struct Preset {
     pub read: Vec<String>,
     pub write: Vec<String>,
     pub follow: Vec<String>,
-    pub programs: bool,
+    pub programs: Vec<String>,
 }
 
 pub static PRESETS: LazyLock<IndexMap<String, Preset>> = LazyLock::new(|| {
@@ -55,6 +55,12 @@ pub fn name_matches(pattern: &str, name: &str) -> bool {
 /// The paths that an entry of `read` or `write` stands for.
 pub fn expand(entry: &str, ambient: &Ambient, base: &Path) -> Vec<PathBuf> {
     if let Some(name) = entry.strip_prefix('$') {
+        if let Some((name, below)) = name.split_once('/') {
+            return expand(&format!("${name}"), ambient, base)
+                .into_iter()
+                .map(|it| it.join(below))
+                .collect();
+        }
         let list = ambient.get(name).unwrap_or_default().trim_start_matches("unix://");
         let is_url = list.contains("://");
         let paths = list.split(':').filter(|path| !path.is_empty() && !is_url);

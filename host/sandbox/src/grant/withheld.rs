@@ -49,10 +49,12 @@ impl Grant {
 
         let is_there = |name: &&str| {
             let preset = &PRESETS[*name];
+            // What is at a fixed place in the system says nothing of what the operator uses.
             let mut paths = preset
                 .read
                 .iter()
                 .chain(&preset.write)
+                .filter(|it| !it.starts_with('/'))
                 .flat_map(|it| expand(it, &self.ambient, &layout.root));
             preset.env.iter().any(|pattern| unset.iter().any(|name| name_matches(pattern, name)))
                 || paths.any(|it| it.exists())

@@ -32,6 +32,8 @@ pub struct Inputs {
     pub settings: Node,
     pub fetched: Arc<Fetched>,
     pub granted_secrets: BTreeSet<String>,
+    /// Found by name, and not listed.
+    pub undeclared_secrets: IndexMap<String, Secret>,
     /// Says how to grant the secret whose name takes the place of `NAME`.
     pub how_to_grant: String,
     pub upstream: Upstream,
@@ -188,7 +190,7 @@ impl Inputs {
 
     fn secret(&self, name: &str) -> Decision<Option<Value>> {
         if !self.deployment.secrets.contains_key(name) {
-            return Ok(None);
+            return Ok(self.undeclared_secrets.get(name).cloned().map(Value::Secret));
         }
         if !self.granted_secrets.contains(name) {
             let message =

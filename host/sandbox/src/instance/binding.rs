@@ -1,6 +1,7 @@
 //! Ties a deployer to a stage: works out what it is granted, and gives it a broker.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -65,19 +66,18 @@ impl Deployer {
 }
 
 impl Binding {
-    pub(super) fn into_broker(self) -> Result<Broker, Diagnostic> {
-        let Self { host, deployer, deployment, settings: operator, .. } = &self;
+    fn inputs(&self, grant: &Grant, access_key: &str) -> Inputs {
+        let Self { host, deployer, deployment, settings: operator, .. } = self;
         let stage = &deployment.stages[self.stage];
-        let access_key = stage.provisioner.as_ref().unwrap_or(&stage.name);
-        let grant = Grant::new(host, &deployer.manifest, operator, access_key)?;
-        let state_folder = host.layout.tool_state(&deployment.name, &stage.name);
-
+        let path = |path: PathBuf| Value::from(path.to_string_lossy().as_ref());
         let granted_secrets = deployer.granted_secrets(deployment, stage, operator);
         let withheld = deployment.secrets.keys().filter(|name| !granted_secrets.contains(*name));
         let siblings = deployment.stages.iter().filter(|other| other.deployer == stage.deployer);
         let run = Value::map([
             ("command", self.command.into()),
-            ("state_folder", state_folder.to_string_lossy().as_ref().into()),
+            ("root", path(host.layout.root.clone())),
+            ("stage_folder", path(host.layout.stage_folder(&deployment.name, &stage.name))),
+            ("state_folder", path(host.layout.tool_state(&deployment.name, &stage.name))),
             ("stages", (siblings.count() as u64).into()),
             ("withheld_secrets", withheld.map(String::as_str).collect()),
         ]);
@@ -88,10 +88,20 @@ impl Binding {
                 "add `access: {{{access_key}: {{secrets: [NAME]}}}}` to `cofferdam.yaml`, and to the stage's `secrets` if it lists any"
             );
         }
-        let inputs = Inputs {
+        let settings = settings::with_defaults(&deployer.manifest, &stage.settings);
+        // A setting may name a secret that no document declares, and the environment has in capitals.
+        let undeclared_secrets = settings::named_secrets(&deployer.manifest, &settings)
+            .filter(|name| !is_third_party || operator.access.secrets.iter().any(|it| it == name))
+            .filter_map(|name| {
+                Some((name.to_owned(), Secret::new(host.ambient.get(&name.to_uppercase())?)))
+            })
+            .inspect(|(_, secret)| host.masker.add(secret.expose()))
+            .collect();
+        Inputs {
             deployment: deployment.clone(),
             stage: self.stage,
-            settings: settings::with_defaults(&deployer.manifest, &stage.settings),
+            settings,
+            undeclared_secrets,
             fetched: self.fetched.clone(),
             granted_secrets,
             how_to_grant,
@@ -103,8 +113,18 @@ impl Binding {
                 grant.env.iter().map(|(name, it)| (name, Value::Secret(Secret::new(it)))),
             ),
             run,
-        };
+        }
+    }
 
+    pub(super) fn into_broker(self) -> Result<Broker, Diagnostic> {
+        let Self { host, deployer, deployment, settings: operator, .. } = &self;
+        let stage = &deployment.stages[self.stage];
+        let access_key = stage.access_key();
+        let grant = Grant::new(host, &deployer.manifest, operator, access_key)?;
+        let stage_folder = host.layout.stage_folder(&deployment.name, &stage.name);
+        let state_folder = host.layout.tool_state(&deployment.name, &stage.name);
+
+        let inputs = self.inputs(&grant, access_key);
         let reach = if deployer.manifest.access.project.is_some() {
             vec![".".to_owned()]
         } else {
@@ -114,7 +134,7 @@ impl Binding {
         held.handles.set_max_capacity(limits::HANDLES);
         Ok(Broker {
             sources: Sources::new(&host.layout, deployer.clone(), reach),
-            stage_folder: host.layout.stage_folder(&deployment.name, &stage.name),
+            stage_folder,
             state_folder,
             host: self.host,
             deployer: self.deployer,

@@ -133,6 +133,9 @@ pub struct Capture {
     /// Standard output is shown as well.
     #[serde(default)]
     pub echo: bool,
+    /// Members of a JSON object whose text is YAML. Each is read as a list of its documents.
+    #[serde(default)]
+    pub yaml_in: Vec<String>,
     /// What the deployer may read. A path is keys joined by `.`, and `*` is any key or index.
     #[serde(default)]
     pub keep: Vec<Keep>,
@@ -155,6 +158,10 @@ pub enum CaptureFormat {
     /// All of it, masked.
     Text,
     Json,
+    /// JSON values one after another, as a list.
+    JsonLines,
+    /// A list of its documents.
+    Yaml,
 }
 
 #[derive(Debug, Deserialize)]
@@ -169,9 +176,17 @@ pub enum Keep {
 }
 
 impl Command {
+    fn templates(&self) -> impl Iterator<Item = &Template> {
+        self.args.iter().flat_map(Argument::templates).chain(self.env.values())
+    }
+
+    /// Its own tool, and then those that it names.
+    pub fn tools(&self) -> impl Iterator<Item = &String> {
+        [&self.tool].into_iter().chain(self.templates().flat_map(Template::tools))
+    }
+
     pub fn holes(&self) -> impl Iterator<Item = (&str, HoleKind)> {
-        let templates = self.args.iter().flat_map(Argument::templates).chain(self.env.values());
-        templates
+        self.templates()
             .flat_map(Template::holes)
             .chain(self.stdin.as_deref().map(|name| (name, HoleKind::Data)))
     }
@@ -181,11 +196,12 @@ impl Command {
     }
 
     pub(super) fn check(&self, manifest: &Manifest) -> anyhow::Result<()> {
-        ensure!(
-            manifest.tools.contains_key(&self.tool),
-            "{:?} is not one of the manifest's `tools`",
-            self.tool
-        );
+        for tool in self.tools() {
+            ensure!(
+                manifest.tools.contains_key(tool),
+                "{tool:?} is not one of the manifest's `tools`"
+            );
+        }
         for step in &self.steps {
             let may_run = manifest.steps.contains(step) || *step == Step::ValidateEnvironment;
             ensure!(may_run, "`{step}` is not one of the manifest's `steps`");

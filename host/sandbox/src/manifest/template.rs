@@ -14,6 +14,8 @@ pub enum Piece {
     Hole(String, HoleKind),
     /// Filled by the host.
     Host(HostPath),
+    /// The program for another of the manifest's tools, which the command may then run too.
+    Tool(String),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
@@ -41,6 +43,8 @@ pub enum HostPath {
     Root,
     Stage,
     State,
+    /// The command's own `TMPDIR`.
+    Temp,
     /// Only there in `setup`, for a stage that has a cache key.
     Cache,
     /// Only there for a command that captures a file.
@@ -48,6 +52,13 @@ pub enum HostPath {
 }
 
 impl Template {
+    pub fn tools(&self) -> impl Iterator<Item = &String> {
+        self.0.iter().filter_map(|piece| match piece {
+            Piece::Tool(tool) => Some(tool),
+            _ => None,
+        })
+    }
+
     pub fn holes(&self) -> impl Iterator<Item = (&str, HoleKind)> {
         self.0.iter().filter_map(|piece| match piece {
             Piece::Hole(name, kind) => Some((name.as_str(), *kind)),
@@ -79,6 +90,7 @@ impl TryFrom<String> for Template {
             };
             pieces.push(Piece::Text(written[done..open].to_owned()));
             pieces.push(match name {
+                "tool" => Piece::Tool(kind.to_owned()),
                 "host" => Piece::Host(
                     word(kind).ok_or(format!("`{kind}` is not a path that the host gives"))?,
                 ),

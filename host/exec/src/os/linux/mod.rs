@@ -53,7 +53,10 @@ pub fn become_supervisor() -> io::Result<()> {
 }
 
 pub fn memory_file() -> io::Result<Option<File>> {
-    Ok(Some(rustix::fs::memfd_create("cofferdam", MemfdFlags::CLOEXEC)?.into()))
+    let file = rustix::fs::memfd_create("cofferdam", MemfdFlags::CLOEXEC)?;
+    // Some tools refuse a key or a login that anyone else could read.
+    rustix::fs::fchmod(&file, rustix::fs::Mode::from_raw_mode(0o600))?;
+    Ok(Some(file.into()))
 }
 
 /// The outer error is a failure to confine, and the inner one a failure to start.

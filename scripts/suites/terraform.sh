@@ -1,7 +1,4 @@
 # shellcheck shell=bash disable=SC2154 # dev_cache comes from setup.sh
-# The real tools behind each suite of tests. Each function makes its suite's tools ready, or fails.
-
-suites=(terraform powershell)
 
 prepare_terraform() {
     conda_use terraform opentofu=1.11.5 terraform=1.15.5 terraform-provider-random || return
@@ -10,5 +7,3 @@ prepare_terraform() {
     [[ -d $COFFERDAM_TEST_PROVIDERS/registry.opentofu.org ]] ||
         cp -r "$COFFERDAM_TEST_PROVIDERS"/registry.{terraform.io,opentofu.org}
 }
-
-prepare_powershell() { have pwsh || conda_use powershell powershell; }

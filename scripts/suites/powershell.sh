@@ -1,0 +1,3 @@
+# shellcheck shell=bash
+
+prepare_powershell() { have pwsh || conda_use powershell powershell; }
