@@ -46,6 +46,7 @@ fn a_misspelt_setting() {
       |
     8 |     - {name: third, tool: terraform, source: {source_path: third}, configuration: {var_file: [a], workspace: 1}}
       |                                                                                                   ^^^^^^^^^
+
     error: `var_file` is not a setting of the `terraform` deployer
      --> workspace.yaml:8:84
       |
@@ -115,6 +116,7 @@ fn every_missing_secret_at_once() {
     error: `A` has no value
     --> environment.yaml:5:13
      = hint: export `ONE`, or put `ONE=...` in `.env`
+
     error: `B` has no value
     --> environment.yaml:5:55
      = hint: export `TWO`, or put `TWO=...` in `.env`; a workflow passes it as `TWO: ${{ secrets.TWO }}` under `env`
