@@ -6,6 +6,7 @@
 
 pub mod by_kind;
 mod firewall;
+pub mod services;
 pub mod single;
 
 use cofferdam_sdk::{Error, Optional, Result, Value, inputs, pointer};
