@@ -8,22 +8,6 @@ use crate::bindings::exports::cofferdam::deployer::steps as wit;
 use crate::host::send;
 use crate::{Deployer, Effect, Plan, Result, StateHome, Verdict};
 
-/// Makes this crate a deployer: `deployer!(MyDeployer, "../manifest.yaml")`. The type implements
-/// [`Deployer`] and `Default`, and the path is relative to the calling file.
-#[macro_export]
-macro_rules! deployer {
-    ($deployer:ty, $manifest:expr) => {
-        #[cfg(target_arch = "wasm32")]
-        const _: () = {
-            #[unsafe(link_section = "cofferdam:manifest")]
-            static MANIFEST: [u8; include_bytes!($manifest).len()] = *include_bytes!($manifest);
-
-            type Component = $crate::export::Exported<$deployer>;
-    $crate::bindings::export_component!(Component with_types_in $crate::bindings);
-        };
-    };
-}
-
 pub struct Exported<D>(PhantomData<D>);
 
 thread_local! {
