@@ -7,6 +7,8 @@ use clap::{Args, Parser, Subcommand};
 use cofferdam_engine::{Failure, Goal, Outcome, Request};
 use cofferdam_model::Diagnostic;
 
+use crate::commands::{AppCommand, DeployerCommand, EditorCommand, InitCommand, SecretsCommand};
+
 /// Deploys infrastructure in stages, through deployers that run in a sandbox.
 #[derive(Parser)]
 #[command(name = "cofferdam", version)]
@@ -26,6 +28,26 @@ pub struct Arguments {
 
 #[derive(Subcommand)]
 pub enum Command {
+    #[command(flatten)]
+    Init(InitCommand),
+    #[command(flatten)]
+    Project(ProjectCommand),
+    /// Manage the secrets in `.env`
+    #[command(subcommand)]
+    Secrets(SecretsCommand),
+    /// Build and install the applications in `app.yaml`
+    #[command(subcommand)]
+    App(AppCommand),
+    /// Review, install and write deployers
+    #[command(subcommand)]
+    Deployer(DeployerCommand),
+    #[command(flatten)]
+    Editors(EditorCommand),
+}
+
+/// The commands that need a project.
+#[derive(Subcommand)]
+pub enum ProjectCommand {
     /// List the project's deployments
     #[command(after_help = "Example: cofferdam -C infra list")]
     List,
@@ -115,6 +137,9 @@ pub enum Command {
         #[arg(long)]
         force: bool,
     },
+    /// Report what this kernel enforces
+    #[command(after_help = "Example: cofferdam doctor")]
+    Doctor,
     /// Manage the stages' local state
     #[command(subcommand)]
     State(StateCommand),

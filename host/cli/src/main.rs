@@ -10,14 +10,11 @@ use std::process::ExitCode;
 use std::sync::Arc;
 
 use clap::Parser;
-use cofferdam_engine::{BuiltIn, Engine, Failure};
-use cofferdam_model::Ambient;
+use cofferdam_engine::Failure;
 
 use args::Arguments;
 use exit::Exit;
 use terminal::Terminal;
-
-const BUILT_IN: &[BuiltIn] = include!(concat!(env!("OUT_DIR"), "/built_in.rs"));
 
 fn main() -> ExitCode {
     if std::env::args_os().nth(1).is_some_and(|first| first == cofferdam_exec::SUPERVISE) {
@@ -31,12 +28,5 @@ fn main() -> ExitCode {
 fn run(arguments: Arguments, terminal: &Arc<Terminal>) -> Result<Exit, Failure> {
     let start = arguments.start()?;
     terminal.quote_from(cofferdam_model::find_root(&start));
-    let engine = Engine::open(
-        &start,
-        Ambient::capture(),
-        std::env::current_exe()?,
-        BUILT_IN,
-        terminal.clone(),
-    )?;
-    commands::dispatch(arguments.command, &engine, terminal)
+    commands::dispatch(arguments.command, &commands::Session::new(start, terminal.clone()))
 }

@@ -111,6 +111,10 @@ impl Terminal {
         answered.recv().unwrap_or_default().trim().to_owned()
     }
 
+    pub fn agrees(&self, question: &str) -> bool {
+        ["y", "yes"].contains(&self.ask(&format!("{question} [y/N] ")).to_lowercase().as_str())
+    }
+
     pub fn interrupted(&self, is_first: bool) {
         self.is_interrupted.store(true, Ordering::SeqCst);
         _ = locked(&self.answer).take().map(|answer| answer.send(String::new()));
@@ -158,9 +162,7 @@ impl Observer for Terminal {
             Verdict::CannotTell => format!("`{stage}` cannot tell what it would change.\n"),
             _ => format!("`{stage}` would:\n{}", changes(verdict)),
         };
-        ["y", "yes"].contains(
-            &self.ask(&format!("\n{plan}Apply `{stage}`? [y/N] ")).to_lowercase().as_str(),
-        )
+        self.agrees(&format!("\n{plan}Apply `{stage}`?"))
     }
 
     fn finished(&self, stage: &StageReport) {

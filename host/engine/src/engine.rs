@@ -1,16 +1,19 @@
 //! The way in: one project, and the commands that involve its deployers.
 
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use cofferdam_exec::{Masker, Runner};
-use cofferdam_model::{Ambient, Deployment, Diagnostic, Diagnostics, Listing, Project, Severity};
-use cofferdam_sandbox::{Deployer, Host, Layout};
+use cofferdam_model::{Ambient, Deployment, Diagnostic, Listing, Project, Severity};
+use cofferdam_sandbox::{Host, Layout};
 
-use crate::catalog::{BuiltIn, Catalog};
+use crate::deployers::{BuiltIn, Catalog};
 use crate::failure::unknown;
 use crate::run::{Goal, Request, Run};
 use crate::{Failure, Observer, Outcome, Report};
+
+/// Caps the Landlock ABI, to see what an older kernel would do.
+const OLDER_KERNEL: &str = "COFFERDAM_LANDLOCK_ABI";
 
 pub struct Engine {
     pub project: Project,
@@ -18,7 +21,8 @@ pub struct Engine {
     pub(crate) masker: Arc<Masker>,
     pub(crate) runner: Arc<Runner>,
     pub(crate) observer: Arc<dyn Observer>,
-    catalog: Mutex<Catalog>,
+    pub(crate) built_in: &'static [BuiltIn],
+    pub(crate) catalog: Mutex<Catalog>,
 }
 
 /// What `validate` found in one deployment.
@@ -41,10 +45,18 @@ impl Engine {
     ) -> Result<Self, Failure> {
         let masker = Arc::new(Masker::default());
         let runner = Arc::new(Runner::new(supervisor, masker.clone()));
-        let project = Project::open(start)?;
-        let catalog =
-            Catalog::new(built_in, Layout::new(&project.root, &ambient).code_cache).into();
-        Ok(Self { project, ambient, masker, runner, observer, catalog })
+        if let Some(abi) = ambient.get(OLDER_KERNEL).and_then(|abi| abi.parse().ok()) {
+            runner.limit_landlock_abi(abi);
+        }
+        Ok(Self {
+            project: Project::open(start)?,
+            ambient,
+            masker,
+            runner,
+            observer,
+            built_in,
+            catalog: Mutex::default(),
+        })
     }
 
     /// For interrupting a run from another thread.
@@ -91,13 +103,6 @@ impl Engine {
             }
         };
         Err(Failure::new(Outcome::Usage, error))
-    }
-
-    pub(crate) fn deployers(
-        &self,
-        deployment: &Deployment,
-    ) -> Result<Vec<Arc<Deployer>>, Diagnostics> {
-        self.catalog.lock().unwrap_or_else(PoisonError::into_inner).for_stages(deployment)
     }
 
     pub(crate) fn layout(&self) -> Layout {

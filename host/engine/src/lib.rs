@@ -1,8 +1,9 @@
 //! Orders a deployment's stages, runs their steps, and records the run.
 
-mod catalog;
+mod deployers;
 mod engine;
 mod failure;
+mod http;
 mod lock;
 mod report;
 mod run;
@@ -11,7 +12,7 @@ mod schedule;
 mod state;
 mod values;
 
-pub use catalog::BuiltIn;
+pub use deployers::{BuiltIn, Candidate, Listed};
 pub use engine::{Engine, Validation};
 pub use failure::{Failure, Outcome, unknown};
 pub use report::{Observer, Report, StageReport, Status};

@@ -38,6 +38,6 @@ pub use explain::{Explained, Overridden};
 pub use node::{Node, NodeKind, Part, Token};
 pub use project::{Listing, Project};
 pub use secret::{Secret, Value};
-pub use settings::{Access, Settings, StageSettings};
+pub use settings::{Access, DeployerSettings, Settings, StageSettings};
 pub use value_type::ValueType;
 pub use values::Values;

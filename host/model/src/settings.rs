@@ -49,6 +49,14 @@ pub struct Access {
     pub secrets: Vec<String>,
 }
 
+/// What the operator says of a third party's deployer.
+pub struct DeployerSettings<'a> {
+    pub source: Option<&'a str>,
+    /// `confinement: none`: it may run where the kernel cannot enforce its grant.
+    pub may_run_unconfined: bool,
+    pub place: &'a Place,
+}
+
 impl Settings {
     pub(crate) fn read(root: &Path, problems: &mut Diagnostics) -> Self {
         if !root.join(FILE).exists() {
@@ -82,6 +90,24 @@ impl Settings {
         let grants = by_provisioner.into_iter().chain([own.and_then(|entry| entry.get("access"))]);
         grants.flatten().for_each(|grant| settings.access.add(grant));
         settings
+    }
+
+    pub fn deployers(&self) -> impl Iterator<Item = (&str, DeployerSettings<'_>)> {
+        self.root.iter().flat_map(|root| root.members_at("deployers")).map(|(name, entry)| {
+            let may_run_unconfined = entry.get("confinement").is_some();
+            (
+                name,
+                DeployerSettings {
+                    source: entry.str_at("source"),
+                    may_run_unconfined,
+                    place: &entry.place,
+                },
+            )
+        })
+    }
+
+    pub fn deployer(&self, name: &str) -> Option<DeployerSettings<'_>> {
+        self.deployers().find(|(known, _)| *known == name).map(|(_, settings)| settings)
     }
 
     fn deployment(&self, name: &str) -> Option<&Node> {

@@ -115,7 +115,7 @@ pub const PHASES: [&str; 7] = [
     "deploy_output",
 ];
 
-const SETTINGS: [&str; 2] = ["deployers", "policy"];
+const SETTINGS: [&str; 1] = ["policy"];
 
 pub fn check_spec(kind: Kind, version: Version, spec: &Node, problems: &mut Diagnostics) {
     for rule in RULES

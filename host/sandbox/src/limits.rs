@@ -19,6 +19,10 @@ pub const JOINED_BYTES: usize = 256 * MIB;
 
 pub const REQUESTS_PER_STEP: usize = 500_000;
 pub const LOG_BYTES_PER_STEP: usize = 4 * MIB;
+/// Through WASI's stdout and stderr, in all.
+pub const PRINTED_BYTES: usize = MIB;
+/// One sleep through WASI, which counts as busy time.
+pub const SLEEP: Duration = Duration::from_secs(5);
 /// A request's subject in the record, and a message in an error.
 pub const TEXT_CHARS: usize = 2000;
 

@@ -3,13 +3,14 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use anyhow::{Context, ensure};
+use anyhow::Context;
+use sha2::{Digest, Sha256};
 use wasmtime::component::{HasSelf, Linker};
 use wasmtime::{Config, Engine};
 
 use crate::bindings::{self, DeployerPre};
 use crate::broker::Broker;
-use crate::{Manifest, code_cache, limits};
+use crate::{Manifest, code_cache};
 
 /// How often running guests are checked against their time limits.
 const TICK: Duration = Duration::from_millis(100);
@@ -42,6 +43,8 @@ impl Runtime {
         bindings::Deployer::add_to_linker::<_, HasSelf<_>>(&mut linker, |broker| broker)
             .map_err(plain)?;
 
+        crate::wasi::add_to_linker(&mut linker).map_err(plain)?;
+
         let ticking = engine.weak();
         std::thread::spawn(move || {
             while ticking.upgrade().map(|engine| engine.increment_epoch()).is_some() {
@@ -52,13 +55,8 @@ impl Runtime {
     }
 
     pub fn load(&self, bytes: &[u8], trust: Trust) -> anyhow::Result<Deployer> {
-        ensure!(
-            bytes.len() <= limits::COMPONENT_BYTES,
-            "it is larger than {} MiB",
-            limits::COMPONENT_BYTES >> 20
-        );
         let manifest = Manifest::from_component(bytes)?;
-        let digest = blake3::hash(bytes).to_string();
+        let digest = digest_of(bytes);
         let component = code_cache::load(&self.engine, self.code_cache.as_deref(), bytes, &digest)
             .and_then(|component| DeployerPre::new(self.linker.instantiate_pre(&component)?))
             .map_err(plain)
@@ -69,4 +67,9 @@ impl Runtime {
 
 fn plain(error: wasmtime::Error) -> anyhow::Error {
     anyhow::anyhow!("{error:#}")
+}
+
+/// As registries and `sha256sum` give it.
+pub fn digest_of(bytes: &[u8]) -> String {
+    Sha256::digest(bytes).iter().fold("sha256:".to_owned(), |hex, byte| format!("{hex}{byte:02x}"))
 }

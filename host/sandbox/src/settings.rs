@@ -89,14 +89,22 @@ pub fn with_defaults(manifest: &Manifest, settings: &Node) -> Node {
     settings
 }
 
+/// The settings whose value is a secret's name.
+pub fn naming_secrets(manifest: &Manifest) -> impl Iterator<Item = &str> {
+    manifest
+        .settings
+        .iter()
+        .flat_map(properties)
+        .filter(|(_, it)| it[NAMES_A_SECRET] == true)
+        .map(|(key, _)| key)
+}
+
 /// The secrets that settings name outright, rather than by a token.
 pub fn named_secrets<'a>(
     manifest: &'a Manifest,
     settings: &'a Node,
 ) -> impl Iterator<Item = &'a str> {
-    let naming =
-        manifest.settings.iter().flat_map(properties).filter(|(_, it)| it[NAMES_A_SECRET] == true);
-    naming.filter_map(|(key, _)| match &settings.get(key)?.kind {
+    naming_secrets(manifest).filter_map(|key| match &settings.get(key)?.kind {
         NodeKind::Text(name) => Some(name.as_str()),
         _ => None,
     })

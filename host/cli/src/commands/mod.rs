@@ -1,51 +1,102 @@
 //! Each command: what it asks of the engine, and how its result is shown.
 
+mod app;
+mod deployer;
+mod doctor;
 mod documents;
+mod editors;
+mod init;
 mod output;
 mod run;
+mod secrets;
 
+use std::cell::OnceCell;
+use std::path::PathBuf;
 use std::sync::Arc;
 
-use cofferdam_engine::{Engine, Failure, Goal};
+use cofferdam_engine::{BuiltIn, Engine, Failure, Goal};
+use cofferdam_model::Ambient;
 use serde_json::json;
 
-use crate::args::{Command, StateCommand};
+use crate::args::{Command, ProjectCommand, StateCommand};
 use crate::exit::Exit;
 use crate::terminal::Terminal;
+pub use app::AppCommand;
+pub use deployer::DeployerCommand;
+pub use editors::EditorCommand;
+pub use init::InitCommand;
 use run::Runs;
+pub use secrets::SecretsCommand;
 
-pub fn dispatch(
-    command: Command,
+const BUILT_IN: &[BuiltIn] = include!(concat!(env!("OUT_DIR"), "/built_in.rs"));
+
+/// Where a command was started. The project there is read only if the command needs one.
+pub struct Session {
+    pub start: PathBuf,
+    pub terminal: Arc<Terminal>,
+    engine: OnceCell<Engine>,
+}
+
+impl Session {
+    pub fn new(start: PathBuf, terminal: Arc<Terminal>) -> Self {
+        Self { start, terminal, engine: OnceCell::new() }
+    }
+
+    pub fn engine(&self) -> Result<&Engine, Failure> {
+        if let Some(engine) = self.engine.get() {
+            return Ok(engine);
+        }
+        let (ambient, supervisor) = (Ambient::capture(), std::env::current_exe()?);
+        let engine =
+            Engine::open(&self.start, ambient, supervisor, BUILT_IN, self.terminal.clone())?;
+        Ok(self.engine.get_or_init(|| engine))
+    }
+}
+
+pub fn dispatch(command: Command, session: &Session) -> Result<Exit, Failure> {
+    match command {
+        Command::Init(command) => init::dispatch(command, session),
+        Command::Secrets(command) => secrets::dispatch(command, session),
+        Command::App(command) => app::dispatch(command, session),
+        Command::Editors(command) => editors::dispatch(command, session),
+        Command::Deployer(command) => deployer::dispatch(command, session),
+        Command::Project(command) => in_project(command, session.engine()?, &session.terminal),
+    }
+}
+
+fn in_project(
+    command: ProjectCommand,
     engine: &Engine,
     terminal: &Arc<Terminal>,
 ) -> Result<Exit, Failure> {
     let runs = Runs { engine, terminal };
     match command {
-        Command::List => Ok(documents::list(engine, terminal)),
-        Command::Validate { deployment } => {
+        ProjectCommand::Doctor => doctor::report(engine, terminal),
+        ProjectCommand::List => Ok(documents::list(engine, terminal)),
+        ProjectCommand::Validate { deployment } => {
             documents::validate(engine, terminal, deployment.as_deref())
         }
-        Command::Explain { which, path } => {
+        ProjectCommand::Explain { which, path } => {
             let (deployment, path) = shifted(engine, which.deployment, path);
             documents::explain(&*engine.load(deployment.as_deref())?, terminal, path.as_deref())
         }
-        Command::Graph { which, format } => {
+        ProjectCommand::Graph { which, format } => {
             Ok(documents::graph(&*engine.load(which.deployment.as_deref())?, terminal, format))
         }
-        Command::Build { scope } => runs.scoped(&scope, Goal::Build, false),
-        Command::Plan { scope, destroy, detailed_exitcode } => runs.plan(
+        ProjectCommand::Build { scope } => runs.scoped(&scope, Goal::Build, false),
+        ProjectCommand::Plan { scope, destroy, detailed_exitcode } => runs.plan(
             &scope,
             if destroy { Goal::PlanDestroy } else { Goal::Plan },
             detailed_exitcode,
         ),
-        Command::Deploy { scope, yes } => runs.scoped(&scope, Goal::Deploy, yes),
-        Command::Destroy { scope, force } => runs.scoped(&scope, Goal::Destroy, force),
-        Command::Output { which, selector, reveal } => {
+        ProjectCommand::Deploy { scope, yes } => runs.scoped(&scope, Goal::Deploy, yes),
+        ProjectCommand::Destroy { scope, force } => runs.scoped(&scope, Goal::Destroy, force),
+        ProjectCommand::Output { which, selector, reveal } => {
             let (deployment, selector) = shifted(engine, which.deployment, selector);
             output::show(&runs, engine.load(deployment.as_deref())?, selector.as_deref(), reveal)
         }
-        Command::Step { words, yes, force } => runs.step(&words, yes, force),
-        Command::State(StateCommand::Adopt { which, stage, from }) => {
+        ProjectCommand::Step { words, yes, force } => runs.step(&words, yes, force),
+        ProjectCommand::State(StateCommand::Adopt { which, stage, from }) => {
             let done = engine.adopt_state(
                 engine.load(which.deployment.as_deref())?,
                 &stage,

@@ -99,6 +99,7 @@ impl<'a> Run<'a> {
             .for_each(|(part, is_selected)| part.is_selected = is_selected);
 
         run.cast()?;
+        run.refuse_namesake()?;
         if run.active().next().is_none() {
             return Ok(run);
         }
@@ -162,6 +163,27 @@ impl<'a> Run<'a> {
             }
         }
         Ok(has_changed)
+    }
+
+    /// State is kept by the deployment's name, which v1 lets two files share.
+    fn refuse_namesake(&self) -> Result<(), Failure> {
+        let Deployment { name, place, .. } = &*self.deployment;
+        let namesakes = self.engine.project.select(name).into_iter().map(|it| it.place.file);
+        let has_deployed = |file: &str| {
+            self.parts.iter().any(|it| it.record.is_live() && it.record.document == file)
+        };
+        match namesakes.filter(|file| *file != place.file).find(|file| has_deployed(file)) {
+            Some(file) => {
+                let error = Diagnostic::error(format!(
+                    "the state of `{name}` belongs to the deployment in `{file}`"
+                ));
+                Err(Failure::new(
+                    Outcome::Refused,
+                    error.at(place).hint("give this one a name of its own"),
+                ))
+            }
+            None => Ok(()),
+        }
     }
 
     fn fetch(&mut self) -> Result<(), Failure> {

@@ -1,7 +1,7 @@
 //! The checks that every stage passes before any stage does anything.
 
 use cofferdam_model::{Diagnostic, Step};
-use cofferdam_sandbox::{Footprint, State, StateHome, StepError};
+use cofferdam_sandbox::{Footprint, State, StateHome, StepError, Trust};
 
 use super::Run;
 use super::turn::Turn;
@@ -26,13 +26,17 @@ impl Run<'_> {
         }
         if has_passed() {
             self.warn_of_orphans();
+            self.warn_of_weak_confinement();
         }
         has_passed()
     }
 
     fn check_stage(&self, index: usize) -> Result<(), StepError> {
-        let mut instance = self.instantiate(index)?;
         let takes_part = self.is_active(index) && self.goal().runs_tools();
+        if takes_part {
+            self.require_confinement(index).map_err(StepError::Refused)?;
+        }
+        let mut instance = self.instantiate(index)?;
         // What waits for an upstream stage is checked in its turn.
         match instance.validate_workspace() {
             Err(StepError::Waiting(_)) => {}
@@ -87,6 +91,33 @@ impl Run<'_> {
             state,
             record: &self.parts[index].record,
             orphans: &self.orphans,
+        }
+    }
+
+    fn require_confinement(&self, index: usize) -> Result<(), Diagnostic> {
+        let (stage, gaps) = (self.stage(index), self.host.runner.enforcement().gaps());
+        let name = &stage.deployer;
+        let is_excused =
+            self.engine.project.settings.deployer(name).is_some_and(|it| it.may_run_unconfined);
+        if gaps.is_empty() || is_excused || self.parts[index].deployer.trust == Trust::BuiltIn {
+            return Ok(());
+        }
+        let error = Diagnostic::error(format!(
+            "this kernel cannot hold `{name}` to its grant: {}",
+            gaps.join("; ")
+        ));
+        let hint = format!(
+            "if you trust it, add `deployers: {{{name}: {{confinement: none}}}}` to `cofferdam.yaml`"
+        );
+        Err(error.at(&stage.deployer_place).hint(hint))
+    }
+
+    fn warn_of_weak_confinement(&self) {
+        let gaps = self.host.runner.enforcement().gaps();
+        if self.goal().runs_tools() && !gaps.is_empty() {
+            self.engine
+                .observer
+                .warning(&Diagnostic::warning(format!("on this kernel, {}", gaps.join("; "))));
         }
     }
 

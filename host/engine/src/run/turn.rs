@@ -122,6 +122,7 @@ impl<'a> Turn<'a> {
             self.record.outputs_from = None;
         }
         self.record.progress = Some(progress);
+        self.record.document = self.run.deployment.place.file.to_string();
         self.record.deployer.clone_from(&self.stage.deployer);
         self.record.source.clone_from(&self.stage.source);
         self.record.target = self.part.target.get().cloned().flatten();

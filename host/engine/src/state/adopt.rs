@@ -13,6 +13,7 @@ pub fn adopt(situation: &Situation, from: Option<&str>) -> Result<String, Failur
     let Situation { host, deployment, stage, .. } = situation;
     let refuse = |error: Diagnostic| Failure::new(Outcome::Refused, error.at(&stage.place));
     let mut record = Record {
+        document: String::new(),
         deployer: stage.deployer.clone(),
         source: stage.source.clone(),
         progress: Some(Progress::Deployed),

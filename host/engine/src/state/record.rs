@@ -14,6 +14,8 @@ const FILE: &str = "record.json";
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Record {
+    /// The file of the deployment, which may share its name with another.
+    pub document: String,
     pub deployer: String,
     pub source: Option<String>,
     /// None until something is applied or destroyed from this folder.

@@ -26,6 +26,6 @@ pub const SETTINGS: Shape = Record(&[
     ACCESS,
     STATE,
     key("deployments", Map(&DEPLOYMENT)),
-    key("deployers", Any),
+    key("deployers", Map(&Record(&[key("source", Text), key("confinement", OneOf(&["none"]))]))),
     key("policy", Any),
 ]);

@@ -20,6 +20,7 @@ impl log::Host for Broker {
             log::Level::Info => Level::Info,
             log::Level::Warning => Level::Warning,
         };
+        self.log_printed();
         self.journal.say(level, &message);
         Ok(())
     }

@@ -43,6 +43,7 @@ pub struct Broker {
     pub step: Current,
     pub held: Held,
     pub store_limits: StoreLimits,
+    pub wasi: crate::wasi::Wasi,
 }
 
 /// What builds up over an instance's life.

@@ -11,12 +11,12 @@ use cofferdam_exec::{find_program, installation, installations_on};
 use cofferdam_model::{Ambient, Diagnostic, StageSettings, nearest};
 use indexmap::IndexMap;
 
-pub use presets::{preset_names, steers};
+pub use presets::{PRESETS, is_interpreter, preset_names, steers};
 
 use crate::bindings::{Decision, Error, Problem};
 use crate::manifest::ProjectReach;
 use crate::{Host, Manifest};
-use presets::{ALWAYS, NETWORK, PRESETS, expand, follow, name_matches};
+use presets::{ALWAYS, NETWORK, expand, follow, name_matches};
 
 pub struct Grant {
     /// Our environment, with the operator's `set_env` over it.

@@ -16,6 +16,7 @@ pub const NETWORK: &str = "network";
 #[derive(Default, Deserialize)]
 #[serde(deny_unknown_fields, default)]
 pub struct Preset {
+    pub grants: String,
     pub env: Vec<String>,
     pub secret: Vec<String>,
     pub read: Vec<String>,
@@ -36,9 +37,15 @@ pub fn preset_names() -> impl Iterator<Item = &'static str> {
 
 /// Whether an environment name steers a loader or a tool.
 pub fn steers(name: &str) -> bool {
-    let lines = include_str!("../../../../grants/steering.txt")
-        .lines()
-        .filter(|line| !line.starts_with('#'));
+    is_listed(include_str!("../../../../grants/steering.txt"), name)
+}
+
+pub fn is_interpreter(program: &str) -> bool {
+    is_listed(include_str!("../../../../grants/interpreters.txt"), program)
+}
+
+fn is_listed(list: &str, name: &str) -> bool {
+    let lines = list.lines().filter(|line| !line.starts_with('#'));
     lines.flat_map(str::split_whitespace).any(|pattern| name_matches(pattern, name))
 }
 

@@ -145,6 +145,7 @@ impl Binding {
             memo: self.memo,
             step: Current::new(Step::ValidateWorkspace, Duration::from_secs(60)),
             held,
+            wasi: crate::wasi::Wasi::empty(),
             store_limits: StoreLimitsBuilder::new()
                 .memory_size(limits::MEMORY_BYTES)
                 .memories(1)

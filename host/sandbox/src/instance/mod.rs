@@ -80,6 +80,7 @@ impl Instance {
 
         let returned = call(self.guest.cofferdam_deployer_steps(), &mut self.store);
         let broker = self.store.data_mut();
+        broker.log_printed();
         let converted = returned
             .and_then(|result| result.map_or_else(|it| Ok(Err(it)), |it| convert(broker, it)));
         match (converted, broker.step.stopped.take()) {

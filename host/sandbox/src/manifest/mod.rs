@@ -4,7 +4,7 @@ mod command;
 mod patterns;
 mod template;
 
-use anyhow::{Context, bail, ensure};
+use anyhow::{Context, anyhow, bail, ensure};
 use cofferdam_model::Step;
 use indexmap::IndexMap;
 use serde::Deserialize;
@@ -23,6 +23,9 @@ const FORMAT: u32 = 1;
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Manifest {
+    /// As it was written.
+    #[serde(skip)]
+    pub text: String,
     format: u32,
     pub name: String,
     #[serde(default)]
@@ -78,6 +81,11 @@ pub enum ProjectReach {
 
 impl Manifest {
     pub fn from_component(bytes: &[u8]) -> anyhow::Result<Self> {
+        ensure!(
+            bytes.len() <= limits::COMPONENT_BYTES,
+            "it is larger than {} MiB",
+            limits::COMPONENT_BYTES >> 20
+        );
         let mut sections = Vec::new();
         for payload in wasmparser::Parser::new(0).parse_all(bytes) {
             if let wasmparser::Payload::CustomSection(section) =
@@ -99,7 +107,11 @@ impl Manifest {
             "it is larger than {} KiB",
             limits::MANIFEST_BYTES >> 10
         );
-        let manifest: Self = serde_saphyr::from_slice(yaml)?;
+        let text = String::from_utf8(yaml.to_vec())?;
+        // The message quotes a stranger's text, so it is kept to one line that shows as it is.
+        let parsed = serde_saphyr::from_str(&text)
+            .map_err(|error| anyhow!("{}", error.without_snippet().to_string().escape_debug()))?;
+        let manifest = Self { text, ..parsed };
         manifest.check()?;
         Ok(manifest)
     }

@@ -7,11 +7,18 @@ use serde::Deserialize;
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(try_from = "Vec<String>")]
-pub struct Patterns(GlobSet);
+pub struct Patterns {
+    set: GlobSet,
+    written: Vec<String>,
+}
 
 impl Patterns {
     pub fn matches(&self, path: impl AsRef<Path>) -> bool {
-        self.0.is_match(path)
+        self.set.is_match(path)
+    }
+
+    pub fn written(&self) -> &[String] {
+        &self.written
     }
 }
 
@@ -22,6 +29,6 @@ impl TryFrom<Vec<String>> for Patterns {
         let globs = patterns
             .iter()
             .map(|pattern| GlobBuilder::new(pattern).literal_separator(true).build());
-        GlobSet::new(globs.collect::<Result<Vec<_>, _>>()?).map(Self)
+        Ok(Self { set: GlobSet::new(globs.collect::<Result<Vec<_>, _>>()?)?, written: patterns })
     }
 }

@@ -52,6 +52,17 @@ pub enum HostPath {
 }
 
 impl Template {
+    /// As the manifest has it, but with each tool spelt by `tool`.
+    pub fn written(&self, tool: impl Fn(&str) -> String) -> String {
+        let piece = |piece: &Piece| match piece {
+            Piece::Text(text) => text.clone(),
+            Piece::Hole(name, kind) => format!("{{{name}:{kind:?}}}").to_lowercase(),
+            Piece::Host(path) => format!("{{host:{path:?}}}").to_lowercase(),
+            Piece::Tool(name) => format!("{{tool:{}}}", tool(name)),
+        };
+        self.0.iter().map(piece).collect()
+    }
+
     pub fn tools(&self) -> impl Iterator<Item = &String> {
         self.0.iter().filter_map(|piece| match piece {
             Piece::Tool(tool) => Some(tool),

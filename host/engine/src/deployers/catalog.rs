@@ -1,0 +1,95 @@
+//! The deployers that stages can name, each compiled once and only if it is used.
+
+use std::collections::HashMap;
+use std::sync::{Arc, PoisonError};
+
+use cofferdam_model::{Deployment, Diagnostic, Stage};
+use cofferdam_sandbox::{Deployer, Runtime, Trust};
+
+use super::lock_file::LockFile;
+use crate::failure::unknown;
+use crate::{Engine, Failure, Outcome};
+
+/// A component embedded in the binary, and the name that stages call it by.
+pub type BuiltIn = (&'static str, &'static [u8]);
+
+#[derive(Default)]
+pub struct Catalog {
+    runtime: Option<Runtime>,
+    loaded: HashMap<String, Arc<Deployer>>,
+}
+
+impl Engine {
+    /// Each stage's deployer, with the stage's settings checked against it.
+    pub(crate) fn deployers(&self, deployment: &Deployment) -> Result<Vec<Arc<Deployer>>, Failure> {
+        let mut deployers = Vec::new();
+        let mut failure = Failure { outcome: Outcome::Done, diagnostics: Vec::new() };
+        for stage in &deployment.stages {
+            match self.deployer(stage).and_then(|it| Ok(it.check_settings(stage).map(|()| it)?)) {
+                Ok(deployer) => deployers.push(deployer),
+                Err(Failure { outcome, mut diagnostics }) => {
+                    // Stages that share a provisioner share its errors.
+                    diagnostics.retain(|it| !failure.diagnostics.contains(it));
+                    failure.diagnostics.extend(diagnostics);
+                    failure.outcome = failure.outcome.max(outcome);
+                }
+            }
+        }
+        if failure.diagnostics.is_empty() { Ok(deployers) } else { Err(failure) }
+    }
+
+    fn deployer(&self, stage: &Stage) -> Result<Arc<Deployer>, Failure> {
+        let (name, place) = (&stage.deployer, &stage.deployer_place);
+        if let Some(deployer) =
+            self.catalog.lock().unwrap_or_else(PoisonError::into_inner).loaded.get(name)
+        {
+            return Ok(deployer.clone());
+        }
+        let loaded = match self.built_in(name) {
+            Some(bytes) => self.compile(bytes, Trust::BuiltIn),
+            None => {
+                let pins = LockFile::read(&self.project.root)
+                    .map_err(|it| Failure::new(Outcome::Invalid, it))?
+                    .deployers;
+                if !pins.contains_key(name) && self.project.settings.deployer(name).is_none() {
+                    let known = self
+                        .built_in
+                        .iter()
+                        .map(|(known, _)| *known)
+                        .chain(pins.keys().map(String::as_str));
+                    let error = unknown("deployer", name, &known.collect::<Vec<_>>());
+                    return Err(Failure::new(Outcome::Invalid, error.at(place)));
+                }
+                let bytes = self.approved_bytes(name, pins.get(name));
+                self.compile(
+                    &bytes.map_err(|it| Failure::new(Outcome::Refused, it.at(place)))?,
+                    Trust::ThirdParty,
+                )
+            }
+        };
+        let deployer = Arc::new(loaded.map_err(|error| {
+            Failure::new(
+                Outcome::Invalid,
+                Diagnostic::error(format!("cannot load the deployer `{name}`: {error:#}"))
+                    .at(place),
+            )
+        })?);
+        self.catalog
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .loaded
+            .insert(name.clone(), deployer.clone());
+        Ok(deployer)
+    }
+
+    pub(super) fn built_in(&self, name: &str) -> Option<&'static [u8]> {
+        self.built_in.iter().find(|(known, _)| *known == name).map(|(_, bytes)| *bytes)
+    }
+
+    pub(super) fn compile(&self, bytes: &[u8], trust: Trust) -> anyhow::Result<Deployer> {
+        let mut catalog = self.catalog.lock().unwrap_or_else(PoisonError::into_inner);
+        let runtime =
+            catalog.runtime.take().map_or_else(|| Runtime::new(self.layout().code_cache), Ok)?;
+        catalog.runtime.insert(runtime).load(bytes, trust)
+    }
+}

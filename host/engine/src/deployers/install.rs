@@ -1,0 +1,249 @@
+//! Fetching, approving and pinning a third party's deployer.
+
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use anyhow::Context;
+use cofferdam_model::Diagnostic;
+use cofferdam_sandbox::{
+    COMPONENT_BYTES, Manifest, Review, Trust, digest_of, is_name, replace_file,
+};
+use serde::Serialize;
+
+use super::lock_file::{LockFile, Pin};
+use super::registry::{Reference, SCHEME};
+use crate::{Engine, Failure, Outcome};
+
+/// A component that has been read, and none of whose code has run.
+#[derive(Serialize)]
+pub struct Candidate {
+    pub name: String,
+    pub source: String,
+    pub digest: String,
+    pub review: Review,
+    /// How the grant differs from the one approved under this name, if there is one.
+    pub changes: Option<Review>,
+    pub is_pinned: bool,
+    #[serde(skip)]
+    manifest: Manifest,
+    #[serde(skip)]
+    bytes: Vec<u8>,
+}
+
+#[derive(Serialize)]
+pub struct Listed {
+    pub name: String,
+    pub source: String,
+    /// None for one that `cofferdam.yaml` names, and nobody has approved.
+    pub digest: Option<String>,
+}
+
+const BUILT_IN: &str = "built in";
+
+fn invalid(error: Diagnostic) -> Failure {
+    Failure::new(Outcome::Invalid, error)
+}
+
+impl Engine {
+    pub fn list_deployers(&self) -> Result<Vec<Listed>, Failure> {
+        let pins = LockFile::read(&self.project.root).map_err(invalid)?.deployers;
+        let listed = |name: &str, source: &str, digest| Listed {
+            name: name.into(),
+            source: source.into(),
+            digest,
+        };
+        let built_in = self
+            .built_in
+            .iter()
+            .map(|(name, bytes)| listed(name, BUILT_IN, Some(digest_of(bytes))));
+        let pinned =
+            pins.iter().map(|(name, pin)| listed(name, &pin.source, Some(pin.digest.clone())));
+        let declared =
+            self.project.settings.deployers().filter(|(name, _)| !pins.contains_key(*name));
+        Ok(built_in
+            .chain(pinned)
+            .chain(declared.map(|(name, it)| listed(name, it.source.unwrap_or_default(), None)))
+            .collect())
+    }
+
+    /// Reads a deployer as it is now. `what` is a deployer's name, a path relative to `start`, or
+    /// an OCI reference. `name` is what stages are to call it, if not what it calls itself.
+    pub fn candidate(
+        &self,
+        start: &Path,
+        what: &str,
+        name: Option<&str>,
+    ) -> Result<Candidate, Failure> {
+        let pins = LockFile::read(&self.project.root).map_err(invalid)?.deployers;
+        let declared = self.project.settings.deployer(what).and_then(|it| it.source);
+        let known = declared
+            .or(pins.get(what).map(|pin| pin.source.as_str()))
+            .or(self.built_in(what).map(|_| BUILT_IN));
+        let source = known.map_or_else(|| self.source_from(start, what), str::to_owned);
+
+        let unusable = |error: anyhow::Error| {
+            invalid(Diagnostic::error(format!("cannot use `{what}` as a deployer: {error:#}")))
+        };
+        let bytes = self
+            .built_in(what)
+            .map_or_else(|| self.fetch(&source), |bytes| Ok(bytes.to_vec()))
+            .map_err(unusable)?;
+        let manifest = Manifest::from_component(&bytes).map_err(unusable)?;
+
+        let by_source = || {
+            self.project
+                .settings
+                .deployers()
+                .find(|(_, it)| it.source.is_some_and(|it| same_source(it, &source)))
+        };
+        let name = name
+            .or(known.map(|_| what))
+            .or_else(|| Some(by_source()?.0))
+            .unwrap_or(&manifest.name)
+            .to_owned();
+        let (digest, review, pin) = (digest_of(&bytes), Review::of(&manifest), pins.get(&name));
+        let approved = pin.and_then(|pin| Manifest::parse(pin.manifest.as_bytes()).ok());
+        Ok(Candidate {
+            changes: approved.map(|approved| review.changes_since(&Review::of(&approved))),
+            is_pinned: pin.is_some_and(|pin| {
+                pin.digest == digest
+                    && pin.source == source
+                    && same_lines(&pin.manifest, &manifest.text)
+            }),
+            name,
+            source,
+            digest,
+            review,
+            manifest,
+            bytes,
+        })
+    }
+
+    /// Whether it could be pinned under its name. Asked before the operator is.
+    pub fn check_candidate(&self, candidate: &Candidate) -> Result<(), Failure> {
+        let Candidate { name, source, .. } = candidate;
+        let declared = self.project.settings.deployer(name);
+        let error = match declared.and_then(|it| Some((it.source?, it.place))) {
+            _ if self.built_in(name).is_some() || !is_name(name) => {
+                Diagnostic::error(format!("a deployer cannot be added as `{name}`"))
+                    .hint("give it a name of its own: `cofferdam deployer add NAME SOURCE`")
+            }
+            Some((declared, place)) if !same_source(declared, source) => {
+                Diagnostic::error(format!("`{name}` comes from `{declared}`, not `{source}`"))
+                    .at(place)
+                    .hint("change it here first")
+            }
+            _ => match self.compile(&candidate.bytes, Trust::ThirdParty) {
+                Ok(_) => return Ok(()),
+                Err(error) => {
+                    Diagnostic::error(format!("cannot use `{source}` as a deployer: {error:#}"))
+                }
+            },
+        };
+        Err(invalid(error))
+    }
+
+    pub fn pin(&self, candidate: &Candidate) -> Result<(), Failure> {
+        let Candidate { name, source, digest, manifest, bytes, .. } = candidate;
+        if source.starts_with(SCHEME) {
+            self.keep(digest, bytes)?;
+        }
+        let mut file = LockFile::read(&self.project.root).map_err(invalid)?;
+        let pin =
+            Pin { source: source.clone(), digest: digest.clone(), manifest: manifest.text.clone() };
+        file.deployers.insert(name.clone(), pin);
+        Ok(file.write(&self.project.root)?)
+    }
+
+    /// The very bytes that were approved, or why not.
+    pub(super) fn approved_bytes(
+        &self,
+        name: &str,
+        pin: Option<&Pin>,
+    ) -> Result<Vec<u8>, Diagnostic> {
+        let refusal = |why: &str| {
+            Diagnostic::error(format!("the deployer `{name}` {why}"))
+                .hint(format!("review it with `cofferdam deployer add {name}`"))
+        };
+        let pin = pin.ok_or_else(|| refusal("has not been approved"))?;
+        let declared = self.project.settings.deployer(name).and_then(|it| it.source);
+        if declared.is_some_and(|declared| !same_source(declared, &pin.source)) {
+            return Err(refusal("has another source than the one approved"));
+        }
+        let bytes = self.fetch_pinned(pin).map_err(|error| {
+            Diagnostic::error(format!("cannot get the deployer `{name}`: {error:#}"))
+        })?;
+        if digest_of(&bytes) != pin.digest {
+            return Err(refusal("has changed since it was approved"));
+        }
+        // Whoever reviewed the lock file read this text, so it must be the one that is enforced.
+        match Manifest::from_component(&bytes) {
+            Ok(manifest) if same_lines(&manifest.text, &pin.manifest) => Ok(bytes),
+            _ => Err(refusal("has another manifest than `cofferdam.lock` shows")),
+        }
+    }
+
+    /// A path is kept relative to the root, so that other checkouts find it.
+    fn source_from(&self, start: &Path, given: &str) -> String {
+        match start.join(given).canonicalize() {
+            Ok(path) if !given.starts_with(SCHEME) => {
+                path.strip_prefix(&self.project.root).unwrap_or(&path).display().to_string()
+            }
+            _ => given.to_owned(),
+        }
+    }
+
+    fn fetch(&self, source: &str) -> anyhow::Result<Vec<u8>> {
+        if source.starts_with(SCHEME) {
+            return Reference::parse(source, &self.ambient)?.pull();
+        }
+        let mut bytes = Vec::new();
+        fs_err::File::open(self.project.root.join(source))?
+            .take(COMPONENT_BYTES as u64 + 1)
+            .read_to_end(&mut bytes)?;
+        Ok(bytes)
+    }
+
+    fn fetch_pinned(&self, pin: &Pin) -> anyhow::Result<Vec<u8>> {
+        if !pin.source.starts_with(SCHEME) {
+            return self.fetch(&pin.source);
+        }
+        if let Some(kept) =
+            fs_err::read(self.kept(&pin.digest)).ok().filter(|bytes| digest_of(bytes) == pin.digest)
+        {
+            return Ok(kept);
+        }
+        let bytes = Reference::parse(&pin.source, &self.ambient)?
+            .pull_pinned(&pin.digest)
+            .context(pin.source.clone())?;
+        self.keep(&pin.digest, &bytes)?;
+        Ok(bytes)
+    }
+
+    /// Where a pulled component is kept, so that it works offline.
+    fn kept(&self, digest: &str) -> PathBuf {
+        let layout = self.layout();
+        let name = digest.replace(|c: char| !c.is_ascii_alphanumeric(), "-");
+        layout
+            .code_cache
+            .clone()
+            .unwrap_or_else(|| layout.own())
+            .join("pulled")
+            .join(name + ".wasm")
+    }
+
+    fn keep(&self, digest: &str, bytes: &[u8]) -> std::io::Result<()> {
+        let path = self.kept(digest);
+        fs_err::create_dir_all(path.parent().unwrap_or(&path))?;
+        replace_file(&path, bytes)
+    }
+}
+
+fn same_source(first: &str, second: &str) -> bool {
+    first.trim_start_matches("./") == second.trim_start_matches("./")
+}
+
+/// A checkout may have changed the lock file's line ends.
+fn same_lines(first: &str, second: &str) -> bool {
+    first.trim_end().lines().eq(second.trim_end().lines())
+}

@@ -1,0 +1,9 @@
+//! Which deployers there are: the built-in ones, and those that the operator has approved.
+
+mod catalog;
+mod install;
+mod lock_file;
+mod registry;
+
+pub use catalog::{BuiltIn, Catalog};
+pub use install::{Candidate, Listed};

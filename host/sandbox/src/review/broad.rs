@@ -1,0 +1,79 @@
+//! The grants that give a deployer more than its command lines seem to, in plain words.
+
+use indexmap::IndexSet;
+
+use super::programs;
+use crate::Manifest;
+use crate::grant::{PRESETS, is_interpreter, steers};
+use crate::manifest::{Command, HoleKind};
+
+pub fn grants(manifest: &Manifest) -> Vec<String> {
+    let commands = || manifest.commands.values();
+    let mut grants = IndexSet::new();
+
+    let started = commands().flat_map(Command::tools).flat_map(|tool| &manifest.tools[tool]);
+    for program in started.filter(|program| is_interpreter(program)) {
+        grants.insert(format!("It starts `{program}`, an interpreter, which can run any code."));
+    }
+    for (name, command) in &manifest.commands {
+        for (hole, kind) in command.holes() {
+            if kind == HoleKind::Text {
+                grants.insert(format!(
+                    "It can put any text, flags included, in the hole `{hole}` of `{name}`."
+                ));
+            } else if kind == HoleKind::Input && command.options(hole).dashes {
+                grants.insert(format!(
+                    "It can pass any text from your documents to `{name}` as a flag."
+                ));
+            }
+        }
+        for variable in command.env.keys().filter(|variable| steers(variable)) {
+            grants.insert(format!(
+                "It sets `{variable}`, which can change what a program loads or reaches."
+            ));
+        }
+    }
+    grants.extend(
+        manifest.access.presets.iter().map(|name| format!("Its tools {}.", PRESETS[name].grants)),
+    );
+
+    if carries_secrets(manifest) {
+        if manifest.access.network {
+            grants.insert(
+                "Its tools get secrets and the network, so they can send the secrets anywhere."
+                    .to_owned(),
+            );
+        }
+        if commands().any(|command| command.capture.is_some()) {
+            grants.insert(
+                "Its tools get secrets and it reads their output, so it can learn the secrets."
+                    .to_owned(),
+            );
+        }
+    }
+    let composes = |command: &&Command| {
+        !manifest.writes.written().is_empty() || command.holes().any(|(_, it)| it == HoleKind::Data)
+    };
+    for command in commands().filter(composes) {
+        let program = programs(manifest, &command.tool);
+        grants.insert(format!("It composes input for `{program}`; if that treats data as code, it can do all that `{program}` can."));
+    }
+    if manifest.access.project.is_some() {
+        grants.insert("It reads the whole project, not only its own sources.".to_owned());
+    }
+    grants.into_iter().collect()
+}
+
+/// Whether any command has a way to be given a secret.
+pub fn carries_secrets(manifest: &Manifest) -> bool {
+    let takes_one = |command: &Command| {
+        command.exports
+            || command.holes().any(|(_, kind)| kind == HoleKind::Data)
+            || command
+                .env
+                .values()
+                .flat_map(|it| it.holes())
+                .any(|(_, kind)| kind == HoleKind::Input)
+    };
+    manifest.commands.values().any(takes_one)
+}

@@ -1,0 +1,1 @@
+//! Secret stores, and the commands that manage `.env`.
