@@ -9,10 +9,6 @@ use ureq::tls::{RootCerts, TlsConfig};
 #[expect(deprecated, reason = "the other provider takes minutes to build, for post-quantum TLS")]
 pub fn agent() -> &'static Agent {
     static AGENT: LazyLock<Agent> = LazyLock::new(|| {
-        #[expect(
-            deprecated,
-            reason = "the other provider takes minutes to build, for post-quantum TLS"
-        )]
         _ = rustls::crypto::ring::default_provider().install_default();
         let tls = TlsConfig::builder().root_certs(RootCerts::PlatformVerifier).build();
         let config = Agent::config_builder().tls_config(tls).http_status_as_error(false);
