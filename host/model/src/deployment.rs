@@ -1,14 +1,12 @@
 //! One deployment, with its documents merged and its references checked.
 
-use std::collections::BTreeSet;
 use std::fmt;
-use std::time::Duration;
 
 use cofferdam_value::Plain;
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
-use crate::{Diagnostic, Node, Place, Secret, ValueType};
+use crate::{Diagnostic, Hook, Node, Place, Secret, Stage, ValueType};
 
 #[derive(Debug)]
 pub struct Deployment {
@@ -16,6 +14,10 @@ pub struct Deployment {
     pub place: Place,
     /// Each stage comes after all that it depends on.
     pub stages: Vec<Stage>,
+    /// Each is a script stage named `run.hooks`, whose `apply` runs the hook.
+    pub hooks: IndexMap<Hook, Stage>,
+    /// The other deployments' stages whose outputs it uses, each with where it first does.
+    pub foreign_outputs: IndexMap<(String, String), Place>,
     pub variables: IndexMap<String, Declared>,
     pub features: IndexMap<String, Declared>,
     pub secrets: IndexMap<String, Declared>,
@@ -24,47 +26,6 @@ pub struct Deployment {
     /// How many values one environment overrides in another.
     pub overrides: usize,
     pub warnings: Vec<Diagnostic>,
-}
-
-#[derive(Debug)]
-pub struct Stage {
-    pub name: String,
-    pub place: Place,
-    /// Which deployer runs it.
-    pub deployer: String,
-    /// Where the deployer was named.
-    pub deployer_place: Place,
-    pub provisioner: Option<String>,
-    /// The provisioner's source folder, relative to the root, which is itself `.`.
-    pub source: Option<String>,
-    /// The stages that it directly waits for, as indices into [`Deployment::stages`]. It sees their
-    /// outputs, and those that they see.
-    pub after: Vec<usize>,
-    /// Limits what `deploy` does.
-    pub steps: Option<Vec<Step>>,
-    pub timeouts: IndexMap<Step, Duration>,
-    pub secrets: SecretGrant,
-    /// The `/stage`, `/settings` and `/platform` inputs, as `wit/inputs.wit` describes them.
-    pub description: Node,
-    pub settings: Node,
-    pub platform: Node,
-}
-
-impl Stage {
-    /// The key of its entry under `access` in `cofferdam.yaml`.
-    pub fn access_key(&self) -> &str {
-        self.provisioner.as_deref().unwrap_or(&self.name)
-    }
-}
-
-#[derive(Debug, Default)]
-pub struct SecretGrant {
-    /// Its `secrets:` list, with `*` expanded, and those that its description, settings, platform
-    /// or the merged properties name. Of the modules, only those that it deploys count: the ones in
-    /// its namespaces whose `type` is its deployer, or that have none.
-    pub named: BTreeSet<String>,
-    /// It has no list, and its project lets a built-in deployer have every secret then.
-    pub all_if_built_in: bool,
 }
 
 /// A variable, feature or secret, and where its value is kept.

@@ -10,8 +10,10 @@ use crate::document::{API_PREFIX, Found};
 use crate::{Diagnostic, Diagnostics, Node, paths, settings, text_file, yaml};
 
 pub const SOLUTION_FILE: &str = "strata.yaml";
+/// At the root it describes applications, and holds no document.
+const APPLICATIONS_FILE: &str = "app.yaml";
 
-const ROOT_MARKERS: [&str; 4] = [settings::FILE, SOLUTION_FILE, ".strata", "app.yaml"];
+const ROOT_MARKERS: [&str; 4] = [settings::FILE, SOLUTION_FILE, ".strata", APPLICATIONS_FILE];
 /// A folder with one of these is a project of its own.
 const PROJECT_MARKERS: [&str; 2] = [settings::FILE, SOLUTION_FILE];
 const SKIPPED_FOLDERS: [&str; 15] = [
@@ -45,10 +47,18 @@ pub fn discover(root: &Path, problems: &mut Diagnostics) -> Vec<Found> {
     let mut found = read_if_ours(root, SOLUTION_FILE, problems);
     let patterns = found.iter().flat_map(|found| found.root.items_at("spec.discovery.exclude"));
     let excluded = glob_set(patterns, problems);
-    for file in yaml_files(root, &excluded).iter().filter(|file| *file != SOLUTION_FILE) {
+    let is_searched = |file: &&String| ![SOLUTION_FILE, APPLICATIONS_FILE].contains(&file.as_str());
+    for file in yaml_files(root, &excluded).iter().filter(is_searched) {
         found.extend(read_if_ours(root, file, problems));
     }
     found
+}
+
+/// The documents in text that a front end generated.
+pub fn generated(file: &str, text: &str, problems: &mut Diagnostics) -> Vec<Found> {
+    let documents = yaml::parse(file, text).map_err(|errors| problems.include(&errors));
+    let documents = documents.into_iter().flatten().filter(|root| !root.is_null());
+    documents.filter_map(|root| problems.take(Found::identify(root, None))).collect()
 }
 
 fn glob_set<'a>(patterns: impl Iterator<Item = &'a Node>, problems: &mut Diagnostics) -> GlobSet {

@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use indexmap::IndexMap;
 
-use crate::discovery::{self, SOLUTION_FILE};
+use crate::discovery::SOLUTION_FILE;
 use crate::document::{Document, Found, Kind, Version};
 use crate::{Diagnostic, Diagnostics, Node, NodeKind, schema, text_file, tokens, yaml};
 
@@ -27,9 +27,9 @@ pub struct Library {
 }
 
 impl Library {
-    pub fn open(root: &Path, problems: &mut Diagnostics) -> Self {
-        let discovered: Vec<_> =
-            discovery::discover(root, problems).into_iter().map(Arc::new).collect();
+    /// The documents of one file are together in `found`.
+    pub fn new(root: &Path, found: Vec<Found>, problems: &mut Diagnostics) -> Self {
+        let discovered: Vec<_> = found.into_iter().map(Arc::new).collect();
         let files = discovered.chunk_by(|a, b| a.place.file == b.place.file);
         let by_file =
             files.map(|file| (file[0].place.file.clone(), Ok(Arc::new(file.to_vec())))).collect();
@@ -58,6 +58,10 @@ impl Library {
             }
         }
         spec
+    }
+
+    pub fn runnable(&self) -> impl Iterator<Item = &Arc<Found>> {
+        self.discovered.iter().filter(|found| found.is_runnable())
     }
 
     pub fn named(&self, kind: Kind, name: &str) -> Option<&Arc<Found>> {

@@ -2,6 +2,7 @@
 
 use std::convert::Infallible;
 use std::fmt;
+use std::str::FromStr;
 use std::sync::Arc;
 
 use cofferdam_value::Plain;
@@ -43,7 +44,11 @@ pub enum Token {
     Variable(String),
     Feature(String),
     Secret(String),
-    Output { stage: String, key: String },
+    /// For another deployment's, `stage` is `DEPLOYMENT/STAGE`.
+    Output {
+        stage: String,
+        key: String,
+    },
 }
 
 /// As it is written in a document.
@@ -164,6 +169,10 @@ impl Node {
             NodeKind::Bool(flag) => Some(flag),
             _ => None,
         }
+    }
+
+    pub(crate) fn number_at<T: FromStr>(&self, path: &str) -> Option<T> {
+        self.at(path)?.spelling()?.parse().ok()
     }
 
     /// Sets a member of a map.

@@ -8,6 +8,7 @@ use crate::document::{Found, Kind};
 use crate::library::Library;
 use crate::{
     Deployment, Diagnostic, Diagnostics, Place, Settings, discovery, lower, nearest, paths,
+    settings,
 };
 
 pub struct Project {
@@ -15,7 +16,7 @@ pub struct Project {
     pub root: PathBuf,
     pub settings: Settings,
     start: PathBuf,
-    library: Library,
+    pub(crate) library: Library,
 }
 
 /// A deployment that can be run: not a partial one.
@@ -36,30 +37,42 @@ impl Listing {
 impl Project {
     /// Finds the root at or above `start`, and reads every document below it once.
     pub fn open(start: &Path) -> Result<Self, Diagnostics> {
+        Self::open_with(start, &[])
+    }
+
+    /// The same, with more files that are only in memory, each a name and YAML text. One named
+    /// `cofferdam.yaml` holds `access` grants, which lie under the operator's own.
+    pub fn open_with(start: &Path, generated: &[(String, String)]) -> Result<Self, Diagnostics> {
         let start =
             fs_err::canonicalize(start).map_err(|error| Diagnostic::error(error.to_string()))?;
         let root = discovery::find_root(&start);
         let mut problems = Diagnostics::default();
-        let settings = Settings::read(&root, &mut problems);
-        let library = Library::open(&root, &mut problems);
+        let (grants, documents): (Vec<_>, Vec<_>) =
+            generated.iter().partition(|(file, _)| file == settings::FILE);
+        let settings = Settings::read(&root, grants.first().map(|it| &*it.1), &mut problems);
+        let mut found = discovery::discover(&root, &mut problems);
+        for (file, text) in documents {
+            found.extend(discovery::generated(file, text, &mut problems));
+        }
+        let library = Library::new(&root, found, &mut problems);
         problems.or(Self { root, settings, start, library })
     }
 
     /// Sorted by name.
     pub fn deployments(&self) -> Vec<Listing> {
-        let mut listings: Vec<_> = self.runnable().map(Listing::of).collect();
+        let mut listings: Vec<_> = self.library.runnable().map(Listing::of).collect();
         listings.sort_by(|a, b| a.name.cmp(&b.name));
         listings
     }
 
-    fn runnable(&self) -> impl Iterator<Item = &Arc<Found>> {
-        self.library.discovered.iter().filter(|found| found.is_runnable())
-    }
-
     /// The deployments with this name, or in this file (relative to `start`, or to the root).
     pub fn select(&self, name_or_file: &str) -> Vec<Listing> {
-        let named: Vec<_> =
-            self.runnable().filter(|found| found.name == name_or_file).map(Listing::of).collect();
+        let named: Vec<_> = self
+            .library
+            .runnable()
+            .filter(|found| found.name == name_or_file)
+            .map(Listing::of)
+            .collect();
         if !named.is_empty() {
             return named;
         }
@@ -100,7 +113,9 @@ impl Project {
                 problems.add(self.no_such_deployment(name, &entry.place));
             }
         }
-        for twin in self.runnable().filter(|it| it.name == found.name && it.place != found.place) {
+        for twin in
+            self.library.runnable().filter(|it| it.name == found.name && it.place != found.place)
+        {
             let message = format!("the deployment at {} has this name too", twin.place);
             let hint = "state is kept by name, so rename one unless both deploy the same things";
             problems.add(Diagnostic::warning(message).at(&found.place).hint(hint));
@@ -128,7 +143,7 @@ impl Project {
 
     fn check_stage_settings(&self, problems: &mut Diagnostics) {
         let mut access_keys = Some(BTreeSet::new());
-        for found in self.runnable() {
+        for found in self.library.runnable() {
             // A deployment that does not load may have any names.
             let names = lower::stage_names(&self.library, found);
             names
@@ -144,12 +159,12 @@ impl Project {
 
     fn has_deployment(&self, name: &str) -> bool {
         self.library.named(Kind::Deployment, name).is_some_and(|found| found.is_runnable())
-            || self.runnable().any(|found| found.name == name)
+            || self.library.runnable().any(|found| found.name == name)
     }
 
     fn no_such_deployment(&self, name: &str, place: &Place) -> Diagnostic {
         Diagnostic::error(format!("there is no deployment `{name}`"))
             .at(place)
-            .suggest(name, self.runnable().map(|found| found.name.as_str()))
+            .suggest(name, self.library.runnable().map(|found| found.name.as_str()))
     }
 }

@@ -5,15 +5,15 @@ use std::path::Path;
 
 use indexmap::IndexMap;
 
-use crate::{
-    Diagnostic, Diagnostics, Node, Place, Stage, dotenv, schema, text_file, unsupported, yaml,
-};
+use crate::{Diagnostic, Diagnostics, Node, Place, Stage, dotenv, schema, text_file, yaml};
 
 pub const FILE: &str = "cofferdam.yaml";
 
 #[derive(Debug, Default)]
 pub struct Settings {
     root: Option<Node>,
+    /// Grants from a front end that generates documents, which lie under the operator's own.
+    generated: Option<Node>,
 }
 
 /// The names by which the settings can refer to one deployment's stages.
@@ -33,6 +33,8 @@ pub struct StageSettings {
     pub set_env: IndexMap<String, String>,
     /// `state: local`: local state may be created under CI.
     pub allow_local_state: bool,
+    /// It runs even after a failure or an interrupt, to clean up.
+    pub always: bool,
 }
 
 /// What a stage's tools may reach, beyond what every tool gets.
@@ -58,35 +60,31 @@ pub struct DeployerSettings<'a> {
 }
 
 impl Settings {
-    pub(crate) fn read(root: &Path, problems: &mut Diagnostics) -> Self {
-        if !root.join(FILE).exists() {
-            return Self::default();
-        }
-        let text = text_file::read(root, FILE).map_err(Diagnostics::from);
-        let documents = text.and_then(|text| yaml::parse(FILE, &text));
-        let documents = documents.map_err(|errors| problems.include(&errors)).unwrap_or_default();
-        let mut documents = documents.iter().filter(|document| !document.is_null());
-        let settings =
-            Self { root: documents.next().and_then(|root| schema::check_settings(root, problems)) };
-        if let Some(extra) = documents.next() {
-            let error = Diagnostic::error(format!(
-                "`{FILE}` holds only the settings, as one YAML document"
-            ));
-            problems.add(error.at(&extra.place).hint("move this document to another file"));
-        }
-        settings.root.iter().for_each(|root| unsupported::check_settings(root, problems));
+    pub(crate) fn read(root: &Path, generated: Option<&str>, problems: &mut Diagnostics) -> Self {
+        let text = root.join(FILE).exists().then(|| text_file::read(root, FILE));
+        let text = text.and_then(|text| problems.take(text));
+        let settings = Self {
+            root: text.and_then(|text| parse(&schema::SETTINGS, &text, problems)),
+            generated: generated.and_then(|it| parse(&schema::GENERATED_SETTINGS, it, problems)),
+        };
         settings.check_environment_names(problems);
         settings
+    }
+
+    /// The files and folders of policies, as they were written.
+    pub fn policy(&self) -> Vec<(String, Place)> {
+        self.root.iter().flat_map(|root| root.items_at("policy")).filter_map(placed_text).collect()
     }
 
     pub fn for_stage(&self, deployment: &str, stage: &Stage) -> StageSettings {
         let project = self.root.as_ref();
         let deployment = self.deployment(deployment);
-        let own = deployment.and_then(|entry| entry.get("stages")?.get(&stage.name));
+        let own =
+            deployment.and_then(|entry| entry.get("stages")?.get(stage.settings_key.as_ref()?));
         let mut settings = StageSettings::default();
         [project, deployment, own].into_iter().flatten().for_each(|entry| settings.lay(entry));
-        let by_provisioner =
-            [project, deployment].map(|entry| entry?.get("access")?.get(stage.access_key()));
+        let by_provisioner = [self.generated.as_ref(), project, deployment]
+            .map(|entry| entry?.get("access")?.get(stage.access_key()));
         let grants = by_provisioner.into_iter().chain([own.and_then(|entry| entry.get("access"))]);
         grants.flatten().for_each(|grant| settings.access.add(grant));
         settings
@@ -158,6 +156,18 @@ impl Settings {
     }
 }
 
+fn parse(shape: &schema::Shape, text: &str, problems: &mut Diagnostics) -> Option<Node> {
+    let documents = yaml::parse(FILE, text).map_err(|errors| problems.include(&errors)).ok()?;
+    let mut documents = documents.iter().filter(|document| !document.is_null());
+    let root = schema::check_settings(shape, documents.next()?, problems);
+    if let Some(extra) = documents.next() {
+        let message = format!("`{FILE}` holds only the settings, as one YAML document");
+        let error = Diagnostic::error(message).at(&extra.place);
+        problems.add(error.hint("move this document to another file"));
+    }
+    root
+}
+
 fn check_keys(
     entry: &Node,
     section: &str,
@@ -187,6 +197,7 @@ impl StageSettings {
             set_env.filter_map(|(name, value)| Some((name.to_owned(), value.as_str()?.to_owned()))),
         );
         self.allow_local_state |= entry.get("state").is_some();
+        self.always |= entry.flag_at("always") == Some(true);
     }
 }
 

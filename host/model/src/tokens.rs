@@ -78,7 +78,7 @@ pub fn parse(
 
 /// What is between `${` and `}`, if it is made as a token is.
 fn body(after_opening: &str) -> Option<&str> {
-    let end = after_opening.find(|c: char| !c.is_ascii_alphanumeric() && !"_.-:".contains(c))?;
+    let end = after_opening.find(|c: char| !c.is_ascii_alphanumeric() && !"_.-:/".contains(c))?;
     after_opening[end..].starts_with('}').then(|| &after_opening[..end])
 }
 
@@ -86,11 +86,13 @@ fn token(body: &str) -> Option<Token> {
     let (kind, key) =
         body.split_once(':').filter(|(_, key)| !key.is_empty() && !key.contains(':'))?;
     match kind {
+        "var" | "feature" | "secret" if key.contains('/') => None,
         "var" => Some(Token::Variable(key.to_owned())),
         "feature" => Some(Token::Feature(key.to_owned())),
         "secret" => Some(Token::Secret(key.to_owned())),
         "output" => {
-            let (stage, key) = key.split_once('.').filter(|(_, key)| !key.is_empty())?;
+            let (stage, key) =
+                key.split_once('.').filter(|(_, key)| !key.is_empty() && !key.contains('/'))?;
             Some(Token::Output { stage: stage.to_owned(), key: key.to_owned() })
         }
         _ => None,

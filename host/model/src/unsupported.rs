@@ -7,7 +7,7 @@ use crate::document::Kind::{
     self, Deployment, Dns, Environment, Integration, Module, Tenant, Workspace,
 };
 use crate::document::Version;
-use crate::{Diagnostic, Diagnostics, Node, NodeKind, Severity};
+use crate::{Diagnostic, Diagnostics, Hook, Node, NodeKind, Severity};
 
 struct Rule {
     kind: Kind,
@@ -59,11 +59,8 @@ const RULES: &[Rule] = &[
             locking.flag_at("enabled") != Some(true)
                 || locking.str_at("strategy") == Some("delegate")
         }),
-    refuse(Deployment, "stages.*.enabled", "remove the stage, or choose stages with `--stage`")
-        .unless(|enabled| enabled.spelling() == Some("true")),
-    refuse(Deployment, "stages.*.on_failure", "only `stop` is supported")
-        .unless(|action| action.as_str() == Some("stop")),
-    refuse(Deployment, "stages.*.health_checks", "remove it, or check health in a later stage"),
+    refuse(Deployment, "stages.*.on_failure", "use `stop` or `continue`")
+        .unless(|action| action.as_str() != Some("rollback")),
     refuse(Deployment, "stages.*.scripts", AS_STAGE),
     refuse(Deployment, "stages.*.namespace", REMOVE),
     refuse(Deployment, "stages.*.backend", REMOVE),
@@ -104,7 +101,7 @@ const RULES: &[Rule] = &[
     refuse(Dns, "zones.*.records.*.output_key", "write `value: ${output:STAGE.KEY}`"),
 ];
 
-/// The deployment's phases that a stage runs. Any other phase, anywhere, is a hook.
+/// The deployment's phases that a stage runs.
 pub const PHASES: [&str; 7] = [
     "deploy_setup",
     "deploy_check",
@@ -114,8 +111,6 @@ pub const PHASES: [&str; 7] = [
     "deploy_plan_destroy",
     "deploy_output",
 ];
-
-const SETTINGS: [&str; 1] = ["policy"];
 
 pub fn check_spec(kind: Kind, version: Version, spec: &Node, problems: &mut Diagnostics) {
     for rule in RULES
@@ -133,20 +128,16 @@ pub fn check_spec(kind: Kind, version: Version, spec: &Node, problems: &mut Diag
             problems.add(diagnostic.hint(rule.hint));
         }
     }
-    let is_hook = |phase: &str| kind != Deployment || !PHASES.contains(&phase);
+    let known = Hook::OF_RUN.into_iter().chain(Hook::OF_STAGE).map(Hook::name).chain(PHASES);
     for (phase, node) in spec.members_at("lifecycle") {
-        if is_hook(phase) && !node.items_at("scripts").is_empty() {
-            let error = refusal(&format!("the hook `{phase}`"), node).hint(AS_STAGE);
-            problems.add(if kind == Deployment { error.suggest(phase, PHASES) } else { error });
+        let is_run = kind == Deployment && known.clone().any(|known| known == phase);
+        if !is_run && !node.items_at("scripts").is_empty() {
+            let error = refusal(&format!("the hook `{phase}`"), node);
+            problems.add(match kind {
+                Deployment => error.suggest(phase, known.clone()),
+                _ => error.hint("move these scripts to the deployment's `lifecycle`"),
+            });
         }
-    }
-}
-
-pub fn check_settings(settings: &Node, problems: &mut Diagnostics) {
-    for (key, node) in
-        settings.members().filter(|(key, node)| SETTINGS.contains(key) && !is_empty(node))
-    {
-        problems.add(refusal(&format!("`{key}`"), node).hint(REMOVE));
     }
 }
 
@@ -156,8 +147,8 @@ pub fn store(store: &Node) -> Diagnostic {
         .hint("use `store: environment`, and export the value or put it in `.env`")
 }
 
-/// For a source that would have to be fetched.
-pub fn git_source(name: &Node) -> Diagnostic {
+/// For files in a remote that is neither a folder nor a git repository.
+pub fn source(name: &Node) -> Diagnostic {
     refusal(&format!("fetching `{}`", name.as_str().unwrap_or_default()), name)
         .hint("check the files out inside the project, and refer to that folder")
 }

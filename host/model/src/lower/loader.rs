@@ -3,22 +3,35 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
+use indexmap::IndexMap;
+
+use super::remotes;
 use crate::diagnostic::one_of;
 use crate::document::{Document, Found, Kind, Version};
 use crate::library::Library;
-use crate::{Diagnostic, Diagnostics, Node, Place, Severity, unsupported};
+use crate::{Diagnostic, Diagnostics, Node, Place, Remote, Severity, unsupported};
 
 pub struct Loader<'a> {
     pub library: &'a Library,
     pub version: Version,
     pub problems: Diagnostics,
+    /// The repositories that any path has led into, by their folders.
+    pub remotes: IndexMap<String, Remote>,
+    pub foreign_outputs: IndexMap<(String, String), Place>,
     /// The documents whose problems are already reported.
     opened: HashSet<Place>,
 }
 
 impl<'a> Loader<'a> {
     pub fn new(library: &'a Library, version: Version) -> Self {
-        Self { library, version, problems: Diagnostics::default(), opened: HashSet::new() }
+        Self {
+            library,
+            version,
+            problems: Diagnostics::default(),
+            remotes: IndexMap::new(),
+            foreign_outputs: IndexMap::new(),
+            opened: HashSet::new(),
+        }
     }
 
     pub fn is_v1(&self) -> bool {
@@ -31,9 +44,10 @@ impl<'a> Loader<'a> {
 
     /// Runs checks whose errors are only warnings if no stage uses what they are about.
     pub fn if_used<T>(&mut self, is_used: bool, check: impl FnOnce(&mut Self) -> T) -> T {
-        let first = self.problems.0.len();
+        let (first, foreign_outputs) = (self.problems.0.len(), self.foreign_outputs.len());
         let result = check(self);
         if !is_used {
+            self.foreign_outputs.truncate(foreign_outputs);
             self.problems.0[first..]
                 .iter_mut()
                 .for_each(|problem| problem.severity = Severity::Warning);
@@ -124,6 +138,11 @@ impl<'a> Loader<'a> {
     fn by_path(&mut self, kind: Kind, reference: &Node) -> Option<Arc<Found>> {
         let path = reference.get("file").unwrap_or(reference);
         let file = self.path(path)?;
+        if remotes::is_fetched(&file) {
+            let message = "documents cannot be read from a repository that has to be fetched";
+            self.error(&path.place, message, "check it out at its `path` in the project");
+            return None;
+        }
         let Some(documents) = self.library.in_file(&file, kind) else {
             self.missing_file(&file, &path.place);
             return None;

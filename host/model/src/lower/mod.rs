@@ -4,6 +4,9 @@
 
 mod environments;
 mod extends;
+mod foreign;
+mod health;
+mod lifecycle;
 mod loader;
 mod modules;
 mod networking;
@@ -13,6 +16,7 @@ mod overrides;
 mod platform;
 mod record;
 mod references;
+mod remotes;
 mod resources;
 mod sources;
 mod stages;
@@ -20,7 +24,10 @@ mod stores;
 mod targets;
 mod workspace;
 
-use crate::document::Found;
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use crate::document::{Found, Kind, Version};
 use crate::library::Library;
 use crate::settings::StageNames;
 use crate::{Deployment, Diagnostics, Settings};
@@ -45,7 +52,7 @@ pub fn deployment(
     let Some(outline) = outline else { return Err(loader.problems.sorted()) };
     let merged = Merged::read(&mut loader, &outline);
     let platform = Platform::read(&mut loader, &outline, &merged.overrides);
-    let stages = stages::lower(&mut loader, &outline, &merged, &platform);
+    let (stages, hooks) = stages::lower(&mut loader, &outline, &merged, &platform);
 
     let warnings = loader.problems.sorted();
     if warnings.has_errors() {
@@ -55,6 +62,8 @@ pub fn deployment(
         name: found.name.clone(),
         place: found.place.clone(),
         stages,
+        hooks,
+        foreign_outputs: loader.foreign_outputs,
         variables: merged.variables,
         features: merged.features,
         secrets: merged.secrets,
@@ -70,4 +79,25 @@ pub fn stage_names(library: &Library, found: &Found) -> Option<StageNames> {
     let mut loader = Loader::new(library, found.version);
     let outline = Outline::read(&mut loader, found)?;
     (!loader.problems.has_errors()).then(|| outline.names())
+}
+
+/// The discovered documents, and the tenants, bases and environments that v1 paths lead to from them.
+pub fn reachable(library: &Library) -> Vec<Arc<Found>> {
+    let mut loader = Loader::new(library, Version::V1);
+    let mut all = library.discovered.clone();
+    let mut seen: HashSet<_> = all.iter().map(|found| found.place.clone()).collect();
+    let mut next = 0;
+    while let Some(found) = all.get(next).cloned() {
+        next += 1;
+        let Some(spec) = found.root.get("spec").filter(|_| found.version == Version::V1) else {
+            continue;
+        };
+        let tenant = spec.get("tenant").and_then(outline::tenant_file);
+        let references = (spec.items_at("environments").iter().map(|it| (Kind::Environment, it)))
+            .chain(spec.get("extends").map(|it| (Kind::Deployment, it)))
+            .chain(tenant.as_ref().map(|it| (Kind::Tenant, it)));
+        let referred = references.filter_map(|(kind, reference)| loader.find(kind, reference));
+        all.extend(referred.filter(|found| seen.insert(found.place.clone())));
+    }
+    all
 }

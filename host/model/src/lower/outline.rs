@@ -6,12 +6,12 @@ use std::sync::Arc;
 use super::loader::Loader;
 use super::targets::Targets;
 use super::workspace::{Entries, Workspace, name_of};
-use super::{extends, order};
+use super::{extends, lifecycle, order};
 use crate::diagnostic::one_of;
 use crate::document::{Document, Found, Kind};
 use crate::schema::PARALLEL;
 use crate::settings::StageNames;
-use crate::{Diagnostic, Node, merge, unsupported};
+use crate::{Diagnostic, Hook, Node, Place, merge, unsupported};
 
 /// A stage of this `type` can run the deployment's `lifecycle`, and so needs no provisioner.
 pub const LIFECYCLE_TYPE: &str = "script";
@@ -52,7 +52,7 @@ impl Outline {
         };
         let workspace = Workspace::index(loader.follow(Kind::Workspace, reference)?);
         let tenant = spec.get("tenant").and_then(|code| {
-            let file = Node::text(format!("tenants/{}.yaml", code.as_str()?), &code.place);
+            let file = tenant_file(code)?;
             loader.follow(Kind::Tenant, if loader.is_v1() { &file } else { code })
         });
 
@@ -74,6 +74,7 @@ impl Outline {
             .iter()
             .filter(|stage| stage.provisioner.is_none())
             .map(|stage| &*stage.name);
+        let run_hooks = Hook::OF_RUN.map(|hook| lifecycle::phase_of(&self.spec, hook));
         StageNames {
             stages: self.stages.iter().map(|stage| stage.name.clone()).collect(),
             access_keys: self
@@ -81,10 +82,16 @@ impl Outline {
                 .provisioners
                 .names()
                 .chain(own)
+                .chain(run_hooks.into_iter().flatten().map(|_| lifecycle::RUN_ACCESS_KEY))
                 .map(str::to_owned)
                 .collect(),
         }
     }
+}
+
+/// Where v1 keeps the tenant with this code.
+pub fn tenant_file(code: &Node) -> Option<Node> {
+    Some(Node::text(format!("tenants/{}.yaml", code.as_str()?), &code.place))
 }
 
 fn stage_entries(loader: &mut Loader, spec: &Node, workspace: &Workspace) -> Vec<Node> {
@@ -120,6 +127,14 @@ impl Draft {
         let deployer = provisioner.as_ref().and_then(tool_of).or(entry.get("type")).cloned();
         let targets = Targets::read(loader, workspace, &entry);
         Self { name: name_of(&entry).to_owned(), entry, after, provisioner, deployer, targets }
+    }
+
+    /// Stands for the whole run, whose hooks get what a stage that asks for nothing does.
+    pub fn of_run(place: &Place) -> Self {
+        let entry = Node::map([("name", Node::text("run", place))], place);
+        let deployer = Some(Node::text(LIFECYCLE_TYPE, place));
+        let (name, targets) = (name_of(&entry).to_owned(), Targets::default());
+        Self { name, entry, after: Vec::new(), provisioner: None, deployer, targets }
     }
 
     pub fn deployer_name(&self) -> Option<&str> {

@@ -9,7 +9,7 @@ use super::loader::Loader;
 use super::outline::{Draft, Outline};
 use super::platform::Platform;
 use super::stores::Section;
-use crate::{Declared, Diagnostic, Node, Place, SecretGrant, Store, Token};
+use crate::{Declared, Diagnostic, Node, Place, SecretGrant, Store, Token, enabled};
 
 pub type Secrets = BTreeSet<String>;
 
@@ -84,6 +84,9 @@ impl<'a> References<'a> {
                         self.is_declared(loader, Section::Secrets, key, place).then(|| key.clone()),
                     );
                 }
+                Token::Output { stage, .. } if stage.contains('/') => {
+                    loader.use_foreign(&self.outline.deployment.name, token, place);
+                }
                 Token::Output { stage, .. } if !self.stages.contains(&**stage) => {
                     let error = Diagnostic::error(format!("`{token}` names no stage")).at(place);
                     loader.problems.add_unknown(error, stage, self.stages.iter().copied());
@@ -111,6 +114,32 @@ impl<'a> References<'a> {
                     format!("add `{stage}` to the `depends_on` of `{name}`"),
                 );
             }
+        }
+    }
+
+    /// A health check may also name the outputs of its own stage.
+    pub fn check_target(&self, loader: &mut Loader, position: usize, target: &Node) {
+        self.check(loader, target);
+        let is_own = |token: &Token| matches!(token, Token::Output { stage, .. } if stage == self.stages[position]);
+        let others = target.tokens().into_iter().filter(|(token, _)| !is_own(token));
+        let others: Vec<_> = others.map(|(token, place)| (token.clone(), place.clone())).collect();
+        self.check_upstream(loader, position, &others);
+    }
+
+    /// `enabled` must be known before any stage runs.
+    pub fn check_enabled(&self, loader: &mut Loader, enabled: &Node) {
+        self.check(loader, enabled);
+        enabled.spelling().and_then(|text| loader.problems.take(enabled::switch(text, enabled)));
+        for (token, place) in enabled.tokens() {
+            let unknown = match token {
+                Token::Feature(_) => None,
+                Token::Variable(key) => match self.merged.variables.get(key).map(|it| &it.store) {
+                    Some(Store::Constant(node)) => node.tokens().first().map(|(token, _)| *token),
+                    _ => None,
+                },
+                _ => Some(token),
+            };
+            loader.problems.0.extend(unknown.map(|token| enabled::not_known(token, place)));
         }
     }
 

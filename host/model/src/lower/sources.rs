@@ -14,7 +14,7 @@ impl<'a> Loader<'a> {
                 let (name, path) = rest.split_once('/').unwrap_or((rest, ""));
                 let name = Node::text(name, &node.place);
                 let repository = self.declared_origin(&name)?;
-                (self.folder_of(repository, &name)?, path)
+                (self.folder_of(repository, &name, None)?, path)
             }
             None => (".".to_owned(), written),
         };
@@ -27,17 +27,20 @@ impl<'a> Loader<'a> {
         else {
             return None;
         };
-        if let Some(reference) = source.get("reference") {
-            self.problems.add(unsupported::git_source(reference));
-        }
+        let reference = source.get("reference");
         let base = match (source.get("remote"), source.get("repository")) {
             (Some(name), _) => {
                 let remote = self.declared_origin(name)?;
-                self.folder_of(remote, name)?
+                self.folder_of(remote, name, None)?
             }
             // In v1, a repository that is not registered means the root.
             (_, Some(name)) if let Some(repository) = self.origin(name) => {
-                self.folder_of(repository, name)?
+                self.folder_of(repository, name, reference)?
+            }
+            _ if let Some(reference) = reference => {
+                let hint = "name a git `repository` from `.strata/solution.json`, or remove this";
+                self.error(&reference.place, "this `reference` has no repository", hint);
+                return None;
             }
             _ => ".".to_owned(),
         };
@@ -93,15 +96,31 @@ impl<'a> Loader<'a> {
         origin
     }
 
-    fn folder_of(&mut self, origin: &Node, name: &Node) -> Option<String> {
+    /// `reference` is one that a v1 source asks for.
+    fn folder_of(
+        &mut self,
+        origin: &Node,
+        name: &Node,
+        reference: Option<&Node>,
+    ) -> Option<String> {
         let root = &self.library.root;
-        // A v1 repository of any other type is used as it is checked out.
         let checkout = origin.str_at("path").filter(|path| root.join(path).is_dir());
-        let Some(folder) =
-            (if origin.str_at("type") == Some("local") { origin.str_at("url") } else { checkout })
-        else {
-            self.problems.add(unsupported::git_source(name));
-            return None;
+        let folder = match (origin.str_at("type"), checkout, reference) {
+            (Some("local"), _, Some(reference)) => {
+                let message = format!("`{}` is a folder, and has no references", name.as_str()?);
+                self.error(&reference.place, message, "remove the `reference`");
+                return None;
+            }
+            (Some("local"), ..) => self.required_choice(origin, &["url"])?.1.as_str()?,
+            (_, Some(checkout), None) => checkout,
+            (Some("helm" | "oci"), ..) => {
+                self.problems.add(unsupported::source(name));
+                return None;
+            }
+            _ => {
+                let reference = reference.or(origin.get("reference")).or(origin.get("branch"));
+                return self.remote(origin, reference.filter(|it| !it.is_null()), name);
+            }
         };
         let inside = paths::below(root, Path::new(folder));
         if inside.is_none() {

@@ -3,22 +3,27 @@
 use std::collections::{HashMap, HashSet};
 use std::time::Duration;
 
+use indexmap::IndexMap;
+
 use super::environments::Merged;
+use super::health;
+use super::lifecycle::{Lifecycle, RUN_ACCESS_KEY};
 use super::loader::Loader;
-use super::outline::{Draft, LIFECYCLE_TYPE, Outline};
+use super::outline::{Draft, Outline};
 use super::platform::Platform;
 use super::record::Record;
 use super::references::{References, Secrets};
 use super::workspace::name_of;
 use crate::document::Kind;
-use crate::{Diagnostic, Node, Place, Stage, Step, Token, merge, paths, unsupported};
+use crate::{HealthCheck, Hook, Node, Place, Stage, Step, Token, merge, paths};
 
-pub fn lower(
+/// The stages, and the run's hooks.
+pub fn lower<'a>(
     loader: &mut Loader,
-    outline: &Outline,
-    merged: &Merged,
-    platform: &Platform,
-) -> Vec<Stage> {
+    outline: &'a Outline,
+    merged: &'a Merged,
+    platform: &'a Platform<'a>,
+) -> (Vec<Stage>, IndexMap<Hook, Stage>) {
     let references = References::read(loader, outline, merged, platform);
     let used: HashSet<_> =
         outline.stages.iter().filter_map(|stage| stage.provisioner.as_ref().map(name_of)).collect();
@@ -37,37 +42,27 @@ pub fn lower(
     let none = Provisioner::read(loader, &references, &Node::empty_map(&outline.spec.place));
     let shared = Shared {
         outline,
-        lifecycle: lifecycle(loader, outline),
+        platform,
+        references,
+        lifecycle: Lifecycle::read(loader, outline),
         namespaces: all_namespaces(loader, outline),
     };
 
     let stages = outline.stages.iter().enumerate().map(|(position, draft)| {
         let name = draft.provisioner.as_ref().map(name_of);
         let provisioner = name.and_then(|name| provisioners.get(name)).unwrap_or(&none);
-        references.check_upstream(loader, position, &provisioner.tokens);
-        let mut secrets = provisioner.secrets.clone();
-        secrets.extend(
-            platform
-                .claimed_by(draft)
-                .flat_map(|(.., document)| references.check(loader, document)),
-        );
-        Stage {
-            name: draft.name.clone(),
-            place: draft.entry.place.clone(),
-            deployer: draft.deployer_name().unwrap_or_default().to_owned(),
-            deployer_place: draft.deployer.as_ref().unwrap_or(&draft.entry).place.clone(),
-            provisioner: name.map(str::to_owned),
-            source: provisioner.description.str_at("source").map(str::to_owned),
-            after: draft.after.clone(),
-            steps: steps(loader, draft),
-            timeouts: draft.entry.members_at("timeouts").filter_map(timeout).collect(),
-            secrets: references.grant(loader, draft, secrets),
-            description: shared.description(loader, draft, provisioner),
-            settings: provisioner.settings.clone(),
-            platform: platform.for_stage(draft),
-        }
+        shared.references.check_upstream(loader, position, &provisioner.tokens);
+        let mut stage = shared.stage(loader, draft, provisioner);
+        stage.health_checks = shared.health_checks(loader, position);
+        stage.hooks = shared.lifecycle.hooks(loader, &Hook::OF_STAGE, &stage);
+        stage
     });
-    stages.collect()
+    let stages = stages.collect();
+
+    let whole_run = Draft::of_run(&outline.spec.place);
+    let mut run = shared.stage(loader, &whole_run, &none);
+    (run.access_key, run.settings_key) = (RUN_ACCESS_KEY.to_owned(), None);
+    (stages, shared.lifecycle.hooks(loader, &Hook::OF_RUN, &run))
 }
 
 fn steps(loader: &mut Loader, draft: &Draft) -> Option<Vec<Step>> {
@@ -148,14 +143,64 @@ fn script(loader: &mut Loader, script: &Node, source: Option<&Node>) -> Option<N
     Some(Record::of(script).set("file", path).copy_lists(&["args"]).build())
 }
 
-/// The parts of the `/stage` input that are made once.
+/// What is made once for all the stages.
 struct Shared<'a> {
     outline: &'a Outline,
-    lifecycle: Node,
+    platform: &'a Platform<'a>,
+    references: References<'a>,
+    lifecycle: Lifecycle,
     namespaces: Node,
 }
 
 impl Shared<'_> {
+    /// With no health checks or hooks yet.
+    fn stage(&self, loader: &mut Loader, draft: &Draft, provisioner: &Provisioner) -> Stage {
+        let (entry, references) = (&draft.entry, &self.references);
+        let mut secrets = provisioner.secrets.clone();
+        for (.., document) in self.platform.claimed_by(draft) {
+            secrets.extend(references.check(loader, document));
+        }
+        entry.get("enabled").into_iter().for_each(|it| references.check_enabled(loader, it));
+        let description = self.description(loader, draft, provisioner);
+        let namespaces = description.items_at("namespaces").iter();
+        let namespaces =
+            namespaces.filter_map(|it| self.platform.shared.get("namespaces")?.get(it.as_str()?));
+        let provisioner_name = draft.provisioner.as_ref().map(name_of);
+        Stage {
+            name: draft.name.clone(),
+            place: entry.place.clone(),
+            deployer: draft.deployer_name().unwrap_or_default().to_owned(),
+            deployer_place: draft.deployer.as_ref().unwrap_or(entry).place.clone(),
+            provisioner: provisioner_name.map(str::to_owned),
+            source: description.str_at("source").map(str::to_owned),
+            remotes: loader.remotes_in([&description].into_iter().chain(namespaces)),
+            after: draft.after.clone(),
+            enabled: entry.get("enabled").cloned(),
+            continues_on_failure: entry.str_at("on_failure") == Some("continue"),
+            scope: entry.str_at("scope").map(str::to_owned),
+            steps: steps(loader, draft),
+            timeouts: entry.members_at("timeouts").filter_map(timeout).collect(),
+            health_checks: Vec::new(),
+            hooks: IndexMap::new(),
+            secrets: references.grant(loader, draft, secrets),
+            settings: provisioner.settings.clone(),
+            platform: self.platform.for_stage(draft),
+            access_key: provisioner_name.unwrap_or(&draft.name).to_owned(),
+            settings_key: Some(draft.name.clone()),
+            description,
+        }
+    }
+
+    fn health_checks(&self, loader: &mut Loader, position: usize) -> Vec<HealthCheck> {
+        let draft = &self.outline.stages[position];
+        let checks = draft.entry.items_at("health_checks").iter().filter_map(|entry| {
+            let check = health::check(loader, &draft.name, entry)?;
+            self.references.check_target(loader, position, &check.target);
+            Some(check)
+        });
+        checks.collect()
+    }
+
     fn description(&self, loader: &mut Loader, draft: &Draft, provisioner: &Provisioner) -> Node {
         let (workspace, place) = (&self.outline.workspace, &draft.entry.place);
         for name in draft.entry.items_at("helm_namespaces") {
@@ -178,7 +223,7 @@ impl Shared<'_> {
             .set("topology", draft.entry.get("topology").or(only_topology).cloned())
             .set("namespaces", namespaces)
             .copy_some(&["helm_namespaces"])
-            .set("lifecycle", self.lifecycle.clone())
+            .set("lifecycle", self.lifecycle.phases.clone())
             .build();
         merge::shallow(&mut description, &provisioner.description);
         description
@@ -194,31 +239,4 @@ fn all_namespaces(loader: &Loader, outline: &Outline) -> Node {
         names.into_iter().map(|(name, entry)| Node::text(name, &entry.place)),
         &outline.spec.place,
     )
-}
-
-fn lifecycle(loader: &mut Loader, outline: &Outline) -> Node {
-    let phases = outline
-        .spec
-        .members_at("lifecycle")
-        .filter(|(phase, _)| unsupported::PHASES.contains(phase));
-    let phases = phases.map(|(name, phase)| {
-        let files =
-            phase.items_at("scripts").iter().map(|script| script.get("file").unwrap_or(script));
-        (
-            name,
-            Node::list(
-                files.filter_map(|file| Some(Node::text(loader.path(file)?, &file.place))),
-                &phase.place,
-            ),
-        )
-    });
-    let lifecycle =
-        Node::map(phases, &outline.spec.get("lifecycle").unwrap_or(&outline.spec).place);
-    if lifecycle.children().any(|phase| !phase.items().is_empty())
-        && !outline.stages.iter().any(|stage| stage.deployer_name() == Some(LIFECYCLE_TYPE))
-    {
-        let warning = Diagnostic::warning("no stage runs this `lifecycle`").at(&lifecycle.place);
-        loader.problems.add(warning.hint(format!("add a `{LIFECYCLE_TYPE}` stage")));
-    }
-    lifecycle
 }

@@ -6,7 +6,6 @@ use std::collections::HashMap;
 use indexmap::IndexMap;
 
 use super::common::{EXCLUSIVE, META, PARALLEL};
-use super::settings::SETTINGS;
 use super::{Key, Shape, spec_of};
 use crate::document::{Document, Found, Kind, Version};
 use crate::tokens::{self, ReadValue, Tokens};
@@ -49,9 +48,9 @@ pub fn check_document(found: &Found, read_value: ReadValue) -> Document {
     }
 }
 
-pub fn check_settings(root: &Node, problems: &mut Diagnostics) -> Option<Node> {
+pub fn check_settings(shape: &Shape, root: &Node, problems: &mut Diagnostics) -> Option<Node> {
     Checker { version: Version::V2, read_value: None, is_private: false, problems }.check(
-        &SETTINGS,
+        shape,
         root,
         "the settings",
     )

@@ -1,9 +1,12 @@
 //! The keys of a deployment and of a tenant.
 
-use super::Shape::{self, Any, Either, Flag, Folder, List, ListBy, OneOf, Record, Text};
+use super::Shape::{
+    self, Any, Count, Either, Flag, Folder, List, ListBy, OneOf, Record, Scalar, Text,
+};
 use super::common::*;
 use super::{key, required};
 use crate::Step;
+use crate::tokens::Tokens;
 
 const STEP_NAMES: [&str; Step::NAMEABLE.len()] = {
     let mut names = [""; Step::NAMEABLE.len()];
@@ -23,6 +26,20 @@ const TIMEOUTS: Shape = Record(&[
     key("destroy", SECONDS),
 ]);
 
+const ANY_TOKEN: Shape = Scalar(Tokens::Everything);
+
+const HEALTH_CHECK: Shape = Record(&[
+    required("name", Text),
+    required("type", OneOf(&["http", "tcp"])),
+    key("url", ANY_TOKEN),
+    key("expect_status", Count(100, 599)),
+    key("host", ANY_TOKEN),
+    key("port", ANY_TOKEN),
+    key("output_key", Text),
+    key("timeout", SECONDS),
+    DESCRIPTION,
+]);
+
 /// In v1 a stage; in v2, what tunes one of the workspace's steps.
 const STAGE: Shape = Record(&[
     required("name", Folder).v1(),
@@ -33,15 +50,15 @@ const STAGE: Shape = Record(&[
     key("topology", Text).v1(),
     key("depends_on", Either(&[Text, NAMES])).v1(),
     key("steps", List(&OneOf(&STEP_NAMES))).v1(),
-    key("scope", Any).v1(),
+    key("scope", Text).v1(),
     key("approval", Any).v1(),
     key("backend", Any).v1(),
     key("timeouts", TIMEOUTS),
     key("secrets", NAMES),
     key("helm_namespaces", NAMES),
-    key("enabled", Any),
+    key("enabled", ANY_TOKEN),
     key("on_failure", OneOf(&["stop", "rollback", "continue"])),
-    key("health_checks", Any),
+    key("health_checks", ListBy("name", &HEALTH_CHECK)),
     key("scripts", Any),
     key("namespace", Any),
 ]);

@@ -13,6 +13,7 @@ mod workspace;
 
 pub use check::{check_document, check_settings};
 pub use common::{EXCLUSIVE, PARALLEL};
+pub use settings::{GENERATED_SETTINGS, SETTINGS};
 
 use crate::diagnostic::one_of;
 use crate::document::{Kind, Version};

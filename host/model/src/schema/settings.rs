@@ -1,6 +1,6 @@
 //! The keys of `cofferdam.yaml`.
 
-use super::Shape::{self, Any, Flag, Map, OneOf, Record, Text};
+use super::Shape::{self, Flag, Map, OneOf, Record, Text};
 use super::common::NAMES;
 use super::{Key, key};
 
@@ -18,7 +18,7 @@ const ACCESS: Key = key("access", Map(&GRANT));
 const SET_ENV: Key = key("set_env", Map(&Text));
 const STATE: Key = key("state", OneOf(&["local"]));
 
-const STAGE: Shape = Record(&[TOOLS, key("access", GRANT), SET_ENV, STATE]);
+const STAGE: Shape = Record(&[TOOLS, key("access", GRANT), SET_ENV, STATE, key("always", Flag)]);
 const DEPLOYMENT: Shape = Record(&[TOOLS, ACCESS, SET_ENV, STATE, key("stages", Map(&STAGE))]);
 
 pub const SETTINGS: Shape = Record(&[
@@ -27,5 +27,8 @@ pub const SETTINGS: Shape = Record(&[
     STATE,
     key("deployments", Map(&DEPLOYMENT)),
     key("deployers", Map(&Record(&[key("source", Text), key("confinement", OneOf(&["none"]))]))),
-    key("policy", Any),
+    key("policy", NAMES),
 ]);
+
+/// What a front end that generates documents may add.
+pub const GENERATED_SETTINGS: Shape = Record(&[ACCESS]);

@@ -115,7 +115,7 @@ const STEP: Shape = Record(&[
     key("firewalls", NAMES),
     key("networks", NAMES),
     key("targets", NAMES),
-    key("scope", Any),
+    key("scope", Text),
     key("assets", Any),
     DESCRIPTION,
 ]);

@@ -74,9 +74,9 @@ fn what_would_guard_or_change_a_deploy_is_refused() {
 gates: [{name: review}]
 locking: {enabled: true}
 stages:
-- {name: a, type: script, enabled: false, on_failure: rollback, health_checks: [{name: up}]}
+- {name: a, type: script, on_failure: rollback}
 - {name: b, type: script, enabled: true, on_failure: stop, health_checks: [], scope: infra}
-lifecycle: {deploy_apply_before: {scripts: [a.sh]}, deploy_aply: {scripts: [a.sh]}, other: {scripts: []}}";
+lifecycle: {deploy_plan_after: {scripts: [a.sh]}, deploy_aply: {scripts: [a.sh]}, other: {scripts: []}}";
     let v1 = Fixture::with_v1("lifecycle: {deploy_apply: {scripts: [a.sh]}}", site).v1(
         "environment",
         "e",
@@ -90,7 +90,7 @@ execution: [{name: a, provisioner: run}]";
         .v2(
             "solution",
             "strata",
-            "remotes: [{name: lib, type: git, url: 'https://git.example/lib', reference: v1}]",
+            "remotes: [{name: lib, type: oci, url: 'oci://registry.example/lib', reference: v1}]",
         );
     assert_snapshot!(v1.errors() + &v2.errors());
 }

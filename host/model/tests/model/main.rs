@@ -4,6 +4,7 @@ mod discovery;
 mod errors;
 mod fixture;
 mod merge;
+mod operation;
 mod scale;
 mod secrecy;
 mod settings;

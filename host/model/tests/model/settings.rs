@@ -38,8 +38,8 @@ deployments:
 }
 
 #[test]
-fn unknown_and_unsupported_keys_are_errors() {
-    let text = "tool: {}\naccess: {tf: {preset: [aws], network: yes}}\nstate: remote\npolicy: [p]\n\
+fn unknown_keys_and_wrong_values_are_errors() {
+    let text = "tool: {}\naccess: {tf: {preset: [aws], network: yes}}\nstate: remote\npolicy: p\n\
                 deployers: {x: {}}\ndeployments: {site: {set_env: {'A=B': c, D: }}}";
     assert_snapshot!(with_settings(text).errors());
 }

@@ -1,0 +1,117 @@
+//! One stage of a deployment, and what surrounds it: hooks, health checks and fetched sources.
+
+use std::collections::BTreeSet;
+use std::time::Duration;
+
+use indexmap::IndexMap;
+
+use crate::{Node, Place, Step};
+
+#[derive(Clone, Debug)]
+pub struct Stage {
+    pub name: String,
+    pub place: Place,
+    /// Which deployer runs it.
+    pub deployer: String,
+    /// Where the deployer was named.
+    pub deployer_place: Place,
+    pub provisioner: Option<String>,
+    /// The provisioner's source folder, relative to the root, which is itself `.`.
+    pub source: Option<String>,
+    /// What has to be fetched before its files are there.
+    pub remotes: Vec<Remote>,
+    /// The stages that it directly waits for, as indices into [`crate::Deployment::stages`]. It
+    /// sees their outputs, and those that they see.
+    pub after: Vec<usize>,
+    /// For [`crate::Deployment::is_enabled`].
+    pub enabled: Option<Node>,
+    /// The stages that wait for it run even if it fails.
+    pub continues_on_failure: bool,
+    pub scope: Option<String>,
+    /// Limits what `deploy` does.
+    pub steps: Option<Vec<Step>>,
+    pub timeouts: IndexMap<Step, Duration>,
+    pub health_checks: Vec<HealthCheck>,
+    /// Each is a script stage named `STAGE.hooks`, whose `apply` runs the hook.
+    pub hooks: IndexMap<Hook, Self>,
+    pub secrets: SecretGrant,
+    /// The `/stage`, `/settings` and `/platform` inputs, as `wit/inputs.wit` describes them.
+    pub description: Node,
+    pub settings: Node,
+    pub platform: Node,
+    pub(crate) access_key: String,
+    /// The key of its entry under `stages` in `cofferdam.yaml`. A hook shares its stage's.
+    pub(crate) settings_key: Option<String>,
+}
+
+impl Stage {
+    /// The key of its entry under `access` in `cofferdam.yaml`.
+    pub fn access_key(&self) -> &str {
+        &self.access_key
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct SecretGrant {
+    /// Its `secrets:` list, with `*` expanded, and those that its description, settings, platform
+    /// or the merged properties name. Of the modules, only those that it deploys count: the ones in
+    /// its namespaces whose `type` is its deployer, or that have none.
+    pub named: BTreeSet<String>,
+    /// It has no list, and its project lets a built-in deployer have every secret then.
+    pub all_if_built_in: bool,
+}
+
+/// A git repository at one reference.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Remote {
+    /// Neither this nor the reference starts with `-`.
+    pub url: String,
+    pub reference: String,
+    /// Where its files belong, relative to the root.
+    pub path: String,
+    pub place: Place,
+}
+
+#[derive(Clone, Debug)]
+pub struct HealthCheck {
+    pub name: String,
+    pub place: Place,
+    pub probe: Probe,
+    /// Gives the URL, or `host:port`. It may name the stage's own outputs, but no secret.
+    pub target: Node,
+    pub timeout: Duration,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Probe {
+    Http { expect_status: u16 },
+    Tcp,
+}
+
+/// A phase of the deployment's `lifecycle` that runs around a deploy, a stage or an apply.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Hook {
+    RunBefore,
+    RunAfter,
+    StageBefore,
+    StageAfter,
+    ApplyBefore,
+    ApplyAfter,
+}
+
+impl Hook {
+    pub(crate) const OF_RUN: [Self; 2] = [Self::RunBefore, Self::RunAfter];
+    pub(crate) const OF_STAGE: [Self; 4] =
+        [Self::StageBefore, Self::StageAfter, Self::ApplyBefore, Self::ApplyAfter];
+
+    pub const fn name(self) -> &'static str {
+        match self {
+            Self::RunBefore => "deploy_run_before",
+            Self::RunAfter => "deploy_run_after",
+            Self::StageBefore => "deploy_stage_before",
+            Self::StageAfter => "deploy_stage_after",
+            Self::ApplyBefore => "deploy_apply_before",
+            Self::ApplyAfter => "deploy_apply_after",
+        }
+    }
+}
