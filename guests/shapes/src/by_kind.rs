@@ -1,6 +1,6 @@
 //! A variable for each kind of document.
 
-use cofferdam_sdk::{Result, Value};
+use cofferdam_sdk::{IndexMap, Result, Value};
 
 use crate::{Entry, META, described, firewall, with};
 
@@ -51,6 +51,18 @@ pub fn resources(extras: &str) -> Result<Value> {
         resources.push((name, shape));
     }
     Ok(Value::map(resources))
+}
+
+/// What [`resources`] gave, split by type. Each type is spelt to fit a file's or variable's name.
+pub fn by_type(resources: &Value) -> impl Iterator<Item = (String, Value)> + use<> {
+    let mut types = IndexMap::<_, IndexMap<_, _>>::new();
+    for (name, resource) in resources.members() {
+        if let Some(kind) = resource.get("type").and_then(Value::as_str) {
+            let kind = kind.to_lowercase().replace(|c: char| !c.is_ascii_alphanumeric(), "_");
+            types.entry(kind).or_default().insert(name.to_owned(), resource.clone());
+        }
+    }
+    types.into_iter().map(|(kind, members)| (kind, Value::Map(members)))
 }
 
 fn merged_firewall_name(resource: &str) -> String {

@@ -1,0 +1,147 @@
+format: 1
+name: ansible
+description: Runs an Ansible playbook.
+steps: [setup, check, plan, apply, destroy]
+cacheable: [setup, check]
+settings:
+  type: object
+  additionalProperties: false
+  properties:
+    playbook: {type: string, default: site.yml}
+    inventory: {type: string}
+    extra_vars: {type: object, default: {}}
+    ssh_private_key_secret: {type: string, default: ssh_private_key, x-names-secret: true}
+    ip_output_key: {type: string, default: server_ip}
+
+writes: ["**/strata_*.yml"]
+ignore: [.ansible, .venv, __pycache__]
+access: {presets: [ssh, git, path, shared_memory], network: true, project: mirrored}
+tools:
+  ansible: [ansible-playbook]
+  ansible_galaxy: [ansible-galaxy]
+  sh: [sh]
+
+fixed:
+  run-ansible.sh: |
+    # Usage: sh run-ansible.sh STATE_FOLDER COMMAND...
+    # Runs the command with ssh set up for one stage. KEY_FILE, if set, holds a private key.
+    set -eu
+
+    # Through links, so that ssh finds nothing to expand in the project's path.
+    ln -s "$1" "$TMPDIR/state"
+    ln -s "$HOME" "$TMPDIR/home"
+    shift
+
+    identity=
+    if [ -n "${KEY_FILE-}" ]; then
+      # ssh refuses a key with carriage returns, or without its last line break.
+      key=$(tr -d '\r' <"$KEY_FILE")
+      if command -v ssh-agent >/dev/null && command -v ssh-add >/dev/null; then
+        export SSH_AUTH_SOCK="$TMPDIR/agent"
+        ssh-agent -D -a "$SSH_AUTH_SOCK" >/dev/null &
+        until [ -S "$SSH_AUTH_SOCK" ]; do kill -0 $! && sleep 0.01 || exit; done
+        printf '%s\n' "$key" | ssh-add -q - || exit 90
+        # Naming the key has ssh offer it even under `IdentitiesOnly`.
+        ssh-add -L >"$TMPDIR/key.pub"
+        identity="IdentityAgent SSH_AUTH_SOCK
+    IdentityFile \"$TMPDIR/key.pub\""
+      else
+        # The file is in memory. ssh closes what it inherits, so it opens the command's descriptor.
+        printf '%s\n' "$key" >"$KEY_FILE"
+        exec 9<"$KEY_FILE"
+        identity="IdentityFile /proc/$$/fd/9"
+      fi
+    fi
+
+    # The first value of an option wins, and ssh records new hosts in the first file.
+    cat >"$TMPDIR/ssh_config" <<END
+    $identity
+    Include "$TMPDIR/home/.ssh/config"
+    StrictHostKeyChecking accept-new
+    UserKnownHostsFile "$TMPDIR/state/known_hosts" "$TMPDIR/home/.ssh/known_hosts"
+    Include /etc/ssh/ssh_config
+    END
+
+    # Each of Ansible's own ways to give ssh an option would replace the operator's, such as a jump host.
+    wrappers=$TMPDIR/home/.ssh-wrappers
+    mkdir -p "$wrappers"
+    for name in ssh scp sftp; do
+      program=$(command -v $name) || { rm -f "$wrappers/$name" && continue; }
+      printf '#!/bin/sh\nexec "%s" -F "%s" "$@"\n' "$program" "$TMPDIR/ssh_config" >"$wrappers/$name"
+      [ -x "$wrappers/$name" ] || chmod +x "$wrappers/$name"
+    done
+    PATH=$wrappers:$PATH exec "$@"
+
+commands:
+  install:
+    tool: sh
+    steps: [setup]
+    args:
+      - &launcher "{host:stage}/run-ansible.sh"
+      - "{host:state}"
+      - "{tool:ansible_galaxy}"
+      - install
+      # Without it, a role stays at the version that was installed first.
+      - --force
+      - "--role-file={requirements:source}"
+    env: &common
+      LC_ALL: C.UTF-8
+      ANSIBLE_NOCOLOR: "1"
+      ANSIBLE_FORCE_COLOR: "0"
+      ANSIBLE_NOCOWS: "1"
+      # These would keep values on disk.
+      ANSIBLE_LOG_PATH: /dev/null
+      ANSIBLE_CACHE_PLUGIN: memory
+      ANSIBLE_RETRY_FILES_ENABLED: "0"
+      ANSIBLE_LOCAL_TEMP: "{host:temp}"
+    quiet: true
+
+  syntax-check:
+    tool: ansible
+    steps: [check]
+    args:
+      - --syntax-check
+      - &inventory {optional: ["--inventory={inventory:file}"]}
+      - &files {repeat: ["--extra-vars=@{variable_file:file}"]}
+      - &variables "--extra-vars=@{variables:data}"
+      - &playbooks {repeat: ["{playbook:source}"]}
+    env: &checked
+      <<: *common
+      ANSIBLE_INVENTORY_UNPARSED_FAILED: "1"
+      ANSIBLE_INVENTORY_ANY_UNPARSED_IS_FAILED: "1"
+    holes: &holes
+      variables: {via: fifo, file: variables.json}
+    quiet: true
+
+  play: &play
+    tool: sh
+    steps: [apply, destroy]
+    args: [*launcher, "{host:state}", "{tool:ansible}", *inventory, *files, *variables, *playbooks]
+    env:
+      <<: *checked
+      KEY_FILE: "{key:data}"
+      # The deployer reads this layout, and the host can mask a secret in it.
+      ANSIBLE_STDOUT_CALLBACK: default
+      ANSIBLE_CALLBACK_RESULT_FORMAT: json
+      ANSIBLE_DISPLAY_FAILED_STDERR: "0"
+      ANSIBLE_DIFF_ALWAYS: "0"
+      # A short folder, and Ansible's own short names in it.
+      ANSIBLE_SSH_CONTROL_PATH_DIR: "{host:temp}"
+      ANSIBLE_SSH_CONTROL_PATH: ""
+      # Sends a module's arguments through a pipe, where they would be a file at both ends.
+      ANSIBLE_PIPELINING: "1{pipelining:flag}"
+      # In a local play `~` is the user's real home, which is out of reach.
+      ANSIBLE_REMOTE_TMP: "$HOME/.ansible/tmp{remote_tmp:flag}"
+    holes:
+      <<: *holes
+      key: {format: text}
+    capture: {format: text, echo: true}
+
+  preview: &preview
+    <<: *play
+    steps: [plan]
+    args: [*launcher, "{host:state}", "{tool:ansible}", --check, --diff, *inventory, *files, *variables, *playbooks]
+  # For a diff that the deployer must edit before it is shown.
+  preview-unseen:
+    <<: *preview
+    capture: {format: text}

@@ -1,0 +1,46 @@
+//! The playbooks in the provisioner's source, and the files that list what they require.
+
+use std::path::Path;
+
+use cofferdam_sdk::{Error, Result, files, inputs, path};
+
+const SETTING: &str = "/settings/playbook";
+const REQUIREMENTS: [&str; 3] =
+    ["requirements.yml", "collections/requirements.yml", "roles/requirements.yml"];
+
+#[derive(Default)]
+pub struct Playbooks {
+    pub deploy: String,
+    pub destroy: Option<String>,
+    pub requirements: Vec<String>,
+}
+
+impl Playbooks {
+    pub fn find(source: &str) -> Result<Self> {
+        let written: String = inputs::parse(SETTING)?;
+        let inside = path::resolve(source, &written)
+            .filter(|path| source == "." || Path::new(path).starts_with(source));
+        let deploy = existing(inside)?.pop().ok_or_else(|| {
+            Error::invalid(format!("there is no playbook `{written}` in `{source}`"))
+                .at_input(SETTING)
+                .hint("set `playbook` to its path within the provisioner's source")
+        })?;
+        let destroy = [source, path::parent(&deploy)].map(|it| path::join(it, "destroy.yml"));
+        Ok(Self {
+            destroy: existing(destroy)?.pop(),
+            requirements: existing(REQUIREMENTS.map(|name| path::join(source, name)))?,
+            deploy,
+        })
+    }
+}
+
+/// Those of the paths that lead to something.
+pub fn existing(paths: impl IntoIterator<Item = String>) -> Result<Vec<String>> {
+    let mut found = Vec::new();
+    for path in paths {
+        if files::kind(&path)?.is_some() {
+            found.push(path);
+        }
+    }
+    Ok(found)
+}
