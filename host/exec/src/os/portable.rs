@@ -30,6 +30,15 @@ pub fn spawn_confined(
     Ok(command.spawn())
 }
 
+/// Nothing here ends a tool whose supervisor is killed.
+pub struct Lifeline;
+
+impl Lifeline {
+    pub fn to(_group: Pid) -> io::Result<Self> {
+        Ok(Self)
+    }
+}
+
 /// Orphans do not come to us here, so one that has left the tool's group is out of reach.
 pub fn kill_orphans(tool: Pid) {
     let _ = rustix::process::kill_process_group(tool, Signal::KILL);

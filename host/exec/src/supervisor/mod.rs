@@ -63,11 +63,11 @@ fn run(order: &mut Order, host: &Arc<UnixStream>) -> Outcome {
         .map_err(Failure::to(format!("start `{}`", order.program.display())))?;
 
     let tool = Pid::from_child(&tool);
-    let exit = watch.until_exit(tool);
+    let watched = os::Lifeline::to(tool).and_then(|line| Ok((watch.until_exit(tool)?, line)));
     watch.sweep(tool);
     relay.finish();
     files.send_captured(host).map_err(Failure::to("read the file that the tool wrote"))?;
-    exit.map_err(Failure::to("watch the tool"))
+    watched.map(|(exit, _lifeline)| exit).map_err(Failure::to("watch the tool"))
 }
 
 #[expect(clippy::disallowed_methods, reason = "this starts the tool")]

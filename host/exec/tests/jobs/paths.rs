@@ -5,7 +5,7 @@ use std::os::unix::fs::{MetadataExt, symlink};
 
 use cofferdam_exec::Confinement;
 
-use crate::support::Lab;
+use crate::support::{Lab, on_each_abi};
 
 crate::tests![
     only_granted_paths_are_reached,
@@ -17,18 +17,8 @@ crate::tests![
     older_kernels_report_their_gaps,
 ];
 
-fn on_each_abi(test: impl Fn(&Lab, u32)) {
-    for abi in [1, 3, 6, 9] {
-        let lab = Lab::new();
-        if lab.has_landlock(abi) {
-            lab.runner.limit_landlock_abi(abi);
-            test(&lab, abi);
-        }
-    }
-}
-
 fn only_granted_paths_are_reached() {
-    on_each_abi(|lab, abi| {
+    on_each_abi(|lab| {
         lab.file("private/key", "canary");
         lab.file("shared/file", "text");
         let grant = |to: &mut Confinement| {
@@ -48,13 +38,13 @@ fn only_granted_paths_are_reached() {
             "rm -f ../shared/file",
             "echo a >../new",
         ];
-        denied.extend((abi >= 3).then_some("$PROBE --probe truncate ../shared/file"));
+        denied.push("$PROBE --probe truncate ../shared/file");
         lab.check(grant, &allowed, &denied);
     });
 }
 
 fn never_is_cut_out_of_broader_rules() {
-    on_each_abi(|lab, _| {
+    on_each_abi(|lab| {
         for file in
             [".env", "src/main", "own/build/a/file", "own/build/b/file", "keys/k", "keys/ok"]
         {
@@ -86,7 +76,7 @@ fn never_is_cut_out_of_broader_rules() {
 }
 
 fn links_do_not_lead_into_never() {
-    on_each_abi(|lab, _| {
+    on_each_abi(|lab| {
         let at = |path| lab.root.join(path);
         lab.file("own/b/file", "canary");
         fs::hard_link(lab.file("project/secret", "canary"), at("project/hard")).unwrap();
@@ -105,7 +95,7 @@ fn links_do_not_lead_into_never() {
 }
 
 fn a_link_that_a_tool_made_widens_no_later_rule() {
-    on_each_abi(|lab, _| {
+    on_each_abi(|lab| {
         lab.file("private/key", "canary");
         lab.lines(lab.bash("ln -s $ROOT/private home"));
         lab.check(|to| to.write.push(lab.stage.join("home")), &[], &["cat home/key"]);
@@ -121,7 +111,7 @@ fn guards_attributes(lab: &Lab) -> bool {
 }
 
 fn attributes_change_only_where_the_tool_may_write() {
-    on_each_abi(|lab, _| {
+    on_each_abi(|lab| {
         if !guards_attributes(lab) {
             return;
         }
@@ -181,7 +171,7 @@ fn older_kernels_report_their_gaps() {
         return;
     }
     lab.file("private", "text");
-    for (abi, gaps) in [(9, 0), (8, 1), (5, 3), (2, 4), (0, 4)] {
+    for (abi, gaps) in [(9, 0), (8, 0), (5, 0), (1, 0), (0, 3)] {
         lab.runner.limit_landlock_abi(abi);
         let finished = lab.run(lab.bash("cat ../private")).finished;
         let gaps = gaps + usize::from(!finished.enforced.file_attributes);

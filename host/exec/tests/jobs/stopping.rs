@@ -21,6 +21,7 @@ crate::tests![
     nothing_starts_after_an_interrupt_or_the_deadline,
     signals_to_the_hosts_group_reach_the_tool_once,
     a_killed_host_leaves_the_tool_to_finish_under_the_lock,
+    a_killed_supervisor_takes_the_tool_with_it,
     no_descendant_is_left,
     a_filter_may_write_its_last_lines,
 ];
@@ -133,6 +134,20 @@ fn a_killed_host_leaves_the_tool_to_finish_under_the_lock() {
     wait_until(|| lock.try_lock().is_ok());
     assert_stopped_cleanly(&stage);
     assert!(!temp.exists());
+}
+
+fn a_killed_supervisor_takes_the_tool_with_it() {
+    let lab = Lab::new();
+    let job = lab.bash("trap '' INT TERM HUP IO; sleep 1000 & sleep 0.2; echo $PPID $$ $!; wait");
+    let mut pids = Vec::new();
+    let lost = lab.runner.run(job, &mut |line| {
+        pids = line.split(' ').map(str::to_owned).collect();
+        kill_process(Pid::from_raw(pids[0].parse().unwrap()).unwrap(), Signal::KILL).unwrap();
+    });
+    assert!(lost.is_err_and(|error| error.to_string().contains("lost the tool's supervisor")));
+    // Whoever inherits them may be slow to reap them, and a dead process has no command line.
+    let is_dead = |pid| fs::read(format!("/proc/{pid}/cmdline")).unwrap_or_default().is_empty();
+    wait_until(|| pids.iter().all(is_dead));
 }
 
 fn no_descendant_is_left() {

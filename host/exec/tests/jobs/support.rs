@@ -136,6 +136,17 @@ impl Lab {
     }
 }
 
+/// On each side of every version at which Landlock takes something over from the supervisor.
+pub fn on_each_abi(test: impl Fn(&Lab)) {
+    for abi in [1, 2, 3, 5, 6, 8, 9] {
+        let lab = Lab::new();
+        if lab.has_landlock(abi) {
+            lab.runner.limit_landlock_abi(abi);
+            test(&lab);
+        }
+    }
+}
+
 #[track_caller]
 pub fn wait_until(mut condition: impl FnMut() -> bool) {
     let start = Instant::now();

@@ -1,24 +1,20 @@
-//! Changes modes, owners, times and extended attributes for the tool, where it may write.
+//! Changes modes, owners, times, extended attributes and lengths for the tool, where it may write.
 //!
-//! Landlock does not cover these calls, so the filter sends them here. We open the file, ask the
-//! kernel where it is, and change that same open file: swapping a link meanwhile achieves nothing.
+//! Landlock covers only the last of these, and that only from Linux 6.2.
 
 use std::ffi::OsStr;
 use std::fs::File;
 use std::io;
-use std::os::fd::{AsRawFd, OwnedFd};
 use std::os::unix::ffi::OsStrExt;
-use std::os::unix::fs::MetadataExt;
+use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
-use std::sync::mpsc::{self, Sender};
-use std::thread;
 
 use libc::{c_int, c_long};
 use rustix::fs::{AtFlags, CWD, Mode, OFlags, Timespec, Timestamps, XattrFlags};
 use rustix::io::Errno;
 
-use super::notification::{self, Call};
-use crate::access::{Access, Rule};
+use super::named_file::NamedFile;
+use super::notification::Call;
 
 /// How a call's first arguments name its file.
 #[derive(Clone, Copy)]
@@ -40,12 +36,14 @@ enum Change {
     Times(Option<i64>),
     SetExtended,
     RemoveExtended,
+    Length,
 }
 
 const SYS_FCHMODAT2: c_long = 452;
 const LARGEST_EXTENDED: u64 = 64 << 10;
 
 const CALLS: &[(c_long, Target, Change)] = &[
+    (libc::SYS_truncate, Target::Path, Change::Length),
     (libc::SYS_fchmod, Target::Descriptor, Change::Mode),
     (libc::SYS_fchmodat, Target::At(None), Change::Mode),
     (SYS_FCHMODAT2, Target::At(Some(3)), Change::Mode),
@@ -76,25 +74,11 @@ pub fn calls() -> impl Iterator<Item = c_long> {
     CALLS.iter().map(|&(number, ..)| number)
 }
 
-/// Starts the thread that carries the calls out, and returns where to send it the listener.
-pub fn guard(rules: &[Rule]) -> io::Result<Sender<OwnedFd>> {
-    let writable = rules.iter().filter(|rule| rule.access == Access::Write);
-    let writable: Vec<_> = writable.map(|rule| rule.path.clone()).collect();
-    let (sender, receiver) = mpsc::channel();
-    thread::Builder::new().spawn(move || {
-        if let Ok(listener) = receiver.recv() {
-            notification::serve(&listener, |call| carry_out(call, &writable));
-        }
-    })?;
-    Ok(sender)
-}
-
-fn carry_out(call: &Call, writable: &[PathBuf]) -> io::Result<()> {
+pub fn carry_out(call: &Call, writable: &[PathBuf]) -> io::Result<()> {
     let known = CALLS.iter().find(|&&(number, ..)| number == call.number());
     let &(_, target, change) = known.ok_or(Errno::NOSYS)?;
     let file = open(call, target, change)?;
-    let handle = PathBuf::from(format!("/proc/self/fd/{}", file.as_raw_fd()));
-    let place = handle.read_link()?;
+    let place = file.place()?;
     let found = file.metadata()?;
     // Pipes, memory files and deleted files are in no folder.
     let is_nowhere = place.is_relative() || found.nlink() == 0;
@@ -106,20 +90,12 @@ fn carry_out(call: &Call, writable: &[PathBuf]) -> io::Result<()> {
     }
     call.confirm()?;
     let first = if matches!(target, Target::At(_)) { 2 } else { 1 };
-    apply(call, change, &call.arguments()[first..], &handle)
+    apply(call, change, &call.arguments()[first..], &file.handle())
 }
 
-/// Opens the file that the call names, as the caller would find it.
-fn open(call: &Call, target: Target, change: Change) -> io::Result<File> {
+fn open(call: &Call, target: Target, change: Change) -> io::Result<NamedFile> {
     let arguments = call.arguments();
-    let descriptor = |fd: u64| match fd as c_int {
-        libc::AT_FDCWD => PathBuf::from(format!("{}/cwd", call.caller())),
-        fd => PathBuf::from(format!("{}/fd/{fd}", call.caller())),
-    };
-    let open = |path: &Path, flags: OFlags| {
-        rustix::fs::open(path, flags | OFlags::PATH | OFlags::CLOEXEC, Mode::empty()).map(File::from)
-    };
-    let open_descriptor = |fd| Ok(open(&descriptor(fd), OFlags::empty()).map_err(|_| Errno::BADF)?);
+    let open_descriptor = |fd: u64| NamedFile::of_descriptor(call, fd as c_int);
     let here = libc::AT_FDCWD as u64;
     let (folder, path, flags) = match target {
         Target::Descriptor => return open_descriptor(arguments[0]),
@@ -138,14 +114,9 @@ fn open(call: &Call, target: Target, change: Change) -> io::Result<File> {
         return if allowed { open_descriptor(folder) } else { Err(Errno::NOENT.into()) };
     }
     let path = Path::new(OsStr::from_bytes(path.as_bytes()));
-    // The C library reaches open files by these names, which to us would mean our own.
-    let own = ["/proc/self/fd", "/proc/thread-self/fd", "/dev/fd"];
-    let path = match own.iter().find_map(|own| path.strip_prefix(own).ok()) {
-        Some(rest) => Path::new(&call.caller()).join("fd").join(rest),
-        None => descriptor(folder).join(path),
-    };
     let follow = flags & libc::AT_SYMLINK_NOFOLLOW == 0;
-    Ok(open(&path, if follow { OFlags::empty() } else { OFlags::NOFOLLOW })?)
+    let flags = if follow { OFlags::empty() } else { OFlags::NOFOLLOW };
+    NamedFile::at(call, folder as c_int, path, flags)
 }
 
 fn apply(call: &Call, change: Change, arguments: &[u64], file: &Path) -> io::Result<()> {
@@ -163,6 +134,11 @@ fn apply(call: &Call, change: Change, arguments: &[u64], file: &Path) -> io::Res
             let value = call.bytes(arguments[1], arguments[2] as usize)?;
             let flags = XattrFlags::from_bits_retain(arguments[3] as u32);
             rustix::fs::setxattr(file, call.string(arguments[0])?, &value, flags)?;
+        }
+        Change::Length => {
+            // Opening a named pipe would otherwise wait for a reader.
+            let file = File::options().write(true).custom_flags(libc::O_NONBLOCK).open(file)?;
+            rustix::fs::ftruncate(file, arguments[0])?;
         }
         Change::RemoveExtended => rustix::fs::removexattr(file, call.string(arguments[0])?)?,
     }

@@ -23,6 +23,10 @@ pub fn load_argument(index: usize) -> Code {
     load(offset_of!(seccomp_data, args) + index * size_of::<u64>())
 }
 
+pub fn keep_bits(bits: u32) -> Code {
+    statement(libc::BPF_ALU | libc::BPF_AND | BPF_K, bits)
+}
+
 pub fn if_any(values: impl IntoIterator<Item = impl Into<i64>>, then: Code) -> Code {
     let values: Vec<u32> = values.into_iter().map(|value| value.into() as u32).collect();
     if values.is_empty() {

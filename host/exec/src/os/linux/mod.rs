@@ -2,9 +2,14 @@
 
 mod attributes;
 mod bpf;
+mod connections;
+mod guard;
 mod landlock;
+mod lifeline;
+mod named_file;
 mod notification;
 mod seccomp;
+mod signals;
 
 use std::fs::{self, File};
 use std::io;
@@ -16,6 +21,7 @@ use rustix::io::Errno;
 use rustix::process::{self, DumpableBehavior, Pid, Signal, WaitId, WaitIdOptions};
 use rustix::thread::{CapabilitySet, CapabilitySets};
 
+pub use self::lifeline::Lifeline;
 use crate::Enforcement;
 use crate::access::Rule;
 
@@ -23,10 +29,12 @@ pub fn detect() -> Enforcement {
     // Only trying tells: a container's own filter may refuse ours, or have the one listener.
     let installs = |listen| on_own_thread(|| bpf::install(&bpf::allow(), listen)).is_ok();
     let can_listen = installs(true);
+    let can_answer = can_listen && notification::can_read_callers();
     Enforcement {
         landlock_abi: landlock::abi(),
         seccomp: can_listen || installs(false),
-        file_attributes: can_listen && notification::can_read_callers(),
+        file_attributes: can_answer,
+        can_connect: can_answer && connections::can_borrow_descriptors(),
     }
 }
 
@@ -70,13 +78,13 @@ pub fn spawn_confined(
     network: bool,
     enforcement: &Enforcement,
 ) -> io::Result<io::Result<Child>> {
-    let guard = enforcement.file_attributes.then(|| attributes::guard(rules)).transpose()?;
+    let guard = enforcement.file_attributes.then(|| guard::start(rules)).transpose()?;
     on_own_thread(move || {
         if enforcement.landlock_abi > 0 {
             landlock::restrict(rules, enforcement.landlock_abi).map_err(io::Error::other)?;
         }
         if enforcement.seccomp {
-            let filter = seccomp::filter(network, guard.is_some());
+            let filter = seccomp::filter(network, enforcement.guarded());
             if let Some((listener, guard)) = bpf::install(&filter, guard.is_some())?.zip(guard) {
                 guard.send(listener).map_err(io::Error::other)?;
             }
@@ -92,12 +100,14 @@ pub fn kill_orphans(_tool: Pid) {
     if !is_child(WaitId::All) {
         return;
     }
-    for entry in fs::read_dir("/proc").into_iter().flatten().flatten() {
-        let pid = entry.file_name().to_string_lossy().parse().ok().and_then(Pid::from_raw);
-        if let Some(child) = pid.filter(|&pid| is_child(WaitId::Pid(pid))) {
-            let _ = process::kill_process(child, Signal::KILL);
-        }
+    for child in processes().filter_map(Pid::from_raw).filter(|&it| is_child(WaitId::Pid(it))) {
+        let _ = process::kill_process(child, Signal::KILL);
     }
+}
+
+fn processes() -> impl Iterator<Item = libc::pid_t> {
+    let entries = fs::read_dir("/proc").into_iter().flatten().flatten();
+    entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok())
 }
 
 fn on_own_thread<T: Send>(work: impl FnOnce() -> io::Result<T> + Send) -> io::Result<T> {

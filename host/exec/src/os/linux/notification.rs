@@ -2,7 +2,7 @@
 
 use std::ffi::CString;
 use std::fs::{self, File};
-use std::io;
+use std::{io, thread};
 use std::os::fd::{AsRawFd, OwnedFd};
 use std::os::unix::fs::FileExt;
 
@@ -16,32 +16,45 @@ pub fn can_read_callers() -> bool {
     !scope.is_ok_and(|scope| matches!(scope.trim(), "2" | "3"))
 }
 
-/// Answers each call with the result of `carry_out`, until no process is left under the filter.
-/// The kernel never makes the call itself, so the tool gains nothing by changing its arguments.
+pub enum Answer {
+    /// We have made the call, so the tool gains nothing by changing what its arguments point to.
+    Done,
+    /// The kernel is to make it. Only for a call that was judged by its registers alone.
+    Proceed,
+}
+
+/// Answers each call with the result of `decide`, until no process is left under the filter.
 #[expect(unsafe_code, reason = "the kernel wants the structure zeroed")]
-pub fn serve(listener: &OwnedFd, carry_out: impl Fn(&Call) -> io::Result<()>) {
+pub fn serve(listener: &OwnedFd, decide: impl Fn(&Call) -> io::Result<Answer> + Sync) {
     let mut waiting = [PollFd::new(listener, PollFlags::IN)];
-    while retry_on_intr(|| poll(&mut waiting, None)).is_ok()
-        && !waiting[0].revents().contains(PollFlags::HUP)
-    {
-        // SAFETY: it holds only integers.
-        let mut notice: seccomp_notif = unsafe { std::mem::zeroed() };
-        // Either request fails if the caller has been killed meanwhile.
-        if ioctl(listener, libc::SECCOMP_IOCTL_NOTIF_RECV, &mut notice).is_ok() {
-            let result = File::open(format!("/proc/{}/mem", notice.pid))
-                .and_then(|memory| carry_out(&Call { listener, notice, memory }));
-            let errno = result.map_or_else(|e| e.raw_os_error().unwrap_or(libc::EFAULT), |()| 0);
-            let mut answer = seccomp_notif_resp { id: notice.id, val: 0, error: -errno, flags: 0 };
-            let _ = ioctl(listener, libc::SECCOMP_IOCTL_NOTIF_SEND, &mut answer);
+    let decide = &decide;
+    thread::scope(|scope| {
+        while retry_on_intr(|| poll(&mut waiting, None)).is_ok()
+            && !waiting[0].revents().contains(PollFlags::HUP)
+        {
+            // SAFETY: it holds only integers.
+            let mut notice: seccomp_notif = unsafe { std::mem::zeroed() };
+            // This fails if the caller has been killed meanwhile.
+            if ioctl(listener, libc::SECCOMP_IOCTL_NOTIF_RECV, &mut notice).is_err() {
+                continue;
+            }
+            let call = Call { listener, notice };
+            let answer = move || call.answer(decide(&call));
+            // A connection can take minutes, or wait on another of the tool's calls.
+            if call.number() != libc::SYS_connect {
+                answer();
+            } else if let Err(error) = thread::Builder::new().spawn_scoped(scope, answer) {
+                call.answer(Err(error));
+            }
         }
-    }
+    });
 }
 
 /// A call that one of the tool's threads is waiting in.
+#[derive(Clone, Copy)]
 pub struct Call<'a> {
     listener: &'a OwnedFd,
     notice: seccomp_notif,
-    memory: File,
 }
 
 impl Call<'_> {
@@ -49,13 +62,27 @@ impl Call<'_> {
         self.notice.data.nr.into()
     }
 
-    pub fn arguments(&self) -> &[u64] {
+    pub fn arguments(&self) -> &[u64; 6] {
         &self.notice.data.args
     }
 
-    /// The caller's folder in `/proc`.
-    pub fn caller(&self) -> String {
-        format!("/proc/{}", self.notice.pid)
+    pub fn thread(&self) -> libc::pid_t {
+        self.notice.pid as libc::pid_t
+    }
+
+    fn answer(&self, result: io::Result<Answer>) {
+        let (errno, flags) = match result {
+            Ok(Answer::Done) => (0, 0),
+            Ok(Answer::Proceed) => (0, libc::SECCOMP_USER_NOTIF_FLAG_CONTINUE as u32),
+            Err(error) => (error.raw_os_error().unwrap_or(libc::EFAULT), 0),
+        };
+        let mut answer = seccomp_notif_resp { id: self.notice.id, val: 0, error: -errno, flags };
+        let _ = ioctl(self.listener, libc::SECCOMP_IOCTL_NOTIF_SEND, &mut answer);
+    }
+
+    fn memory(&self) -> io::Result<File> {
+        let memory = File::open(format!("/proc/{}/mem", self.thread()))?;
+        self.confirm().map(|()| memory)
     }
 
     /// Fails if the caller has died, in which case what we read may be another process's.
@@ -65,13 +92,13 @@ impl Call<'_> {
 
     pub fn bytes(&self, address: u64, length: usize) -> io::Result<Vec<u8>> {
         let mut bytes = vec![0; length];
-        self.memory.read_exact_at(&mut bytes, address).map_err(|_| Errno::FAULT)?;
+        self.memory()?.read_exact_at(&mut bytes, address).map_err(|_| Errno::FAULT)?;
         Ok(bytes)
     }
 
     pub fn string(&self, address: u64) -> io::Result<CString> {
         let mut bytes = [0; libc::PATH_MAX as usize];
-        let length = self.memory.read_at(&mut bytes, address).map_err(|_| Errno::FAULT)?;
+        let length = self.memory()?.read_at(&mut bytes, address).map_err(|_| Errno::FAULT)?;
         let string = std::ffi::CStr::from_bytes_until_nul(&bytes[..length]);
         Ok(string.map_err(|_| Errno::NAMETOOLONG)?.to_owned())
     }

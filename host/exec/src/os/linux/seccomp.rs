@@ -3,7 +3,8 @@
 
 use libc::*;
 
-use super::attributes;
+use super::{guard, signals};
+use crate::enforcement::Guarded;
 use super::bpf::{self, Code, allow, if_any, if_any_bit, if_not, load_argument, refuse};
 
 /// The kernel's `AUDIT_ARCH_*` for this machine. Another ABI numbers its calls differently.
@@ -59,33 +60,43 @@ const REFUSED_IOCTLS: [u32; 7] = [
 ];
 
 /// Chooses the signal that a descriptor's owner gets, which could be SIGKILL.
-const F_SETSIG: c_int = 10;
+pub const F_SETSIG: c_int = 10;
+/// These choose the owner: `F_SETOWN_EX`, and as `ioctl`s `FIOSETOWN` and `SIOCSPGRP`.
+const OWNER_FCNTLS: [c_int; 2] = [F_SETOWN, 15];
+const OWNER_IOCTLS: [u32; 2] = [0x8901, 0x8902];
+
+/// The bits of a socket's type that are not flags.
+const SOCKET_TYPE: u32 = 0xf;
 
 /// Build it on the thread that will start the tool.
-pub fn filter(network: bool, guard_attributes: bool) -> Code {
+pub fn filter(network: bool, guarded: Guarded) -> Code {
     let supervisor = rustix::process::getpid().as_raw_pid();
     let this_thread = rustix::thread::gettid().as_raw_pid();
-    let signals = [SYS_kill, SYS_tkill, SYS_tgkill, SYS_rt_sigqueueinfo, SYS_rt_tgsigqueueinfo];
     let at_supervisor = [supervisor, this_thread, -supervisor, -1];
     let listener = SECCOMP_FILTER_FLAG_NEW_LISTENER as u32;
-    let guarded = attributes::calls().filter(|_| guard_attributes);
+    let ioctls = REFUSED_IOCTLS.into_iter().chain(OWNER_IOCTLS.into_iter().filter(|_| guarded.signals));
+    let fcntls = [F_SETSIG].into_iter().chain(OWNER_FCNTLS.into_iter().filter(|_| guarded.signals));
+    let signal = if guarded.signals { bpf::notify() } else { allow() };
     [
         bpf::load_architecture(),
         if_not(ARCHITECTURE, refuse(ENOSYS)),
         bpf::load_call(),
         bpf::if_at_least(FIRST_UNKNOWN_CALL, refuse(ENOSYS)),
-        if_any([SYS_ioctl], by_argument(1, if_any(REFUSED_IOCTLS, refuse(EPERM)))),
-        if_any([SYS_fcntl], by_argument(1, if_any([F_SETSIG], refuse(EPERM)))),
-        if_any(signals, by_argument(0, if_any(at_supervisor, refuse(EPERM)))),
+        if_any([SYS_ioctl], by_argument(1, if_any(ioctls, refuse(EPERM)))),
+        if_any([SYS_fcntl], by_argument(1, if_any(fcntls, refuse(EPERM)))),
+        if_any(signals::CALLS, [load_argument(0), if_any(at_supervisor, refuse(EPERM)), signal].concat()),
+        // From within the supervisor's group, the tool could signal it as one of its own.
+        if_any([SYS_setpgid], by_argument(1, if_any([supervisor], refuse(EPERM)))),
         if_any([SYS_clone], by_argument(0, if_any_bit(NEW_NAMESPACES as u32, refuse(EPERM)))),
-        if_any([SYS_socket, SYS_socketpair], sockets(network)),
+        if_any([SYS_socket, SYS_socketpair], sockets(network, guarded)),
+        if guarded.truncation { truncating_opens() } else { Code::new() },
         // A low enough limit kills a process. Process 0 is the caller.
         if_any([SYS_prlimit64], by_argument(0, if_not(0, refuse(EPERM)))),
         // A listener of the tool's own would be asked in place of ours.
         if_any([SYS_seccomp], by_argument(1, if_any_bit(listener, refuse(EBUSY)))),
         if_any(ABSENT, refuse(ENOSYS)),
         if_any(REFUSED.iter().copied(), refuse(EPERM)),
-        if_any(guarded, bpf::notify()),
+        if_any(guard::calls(guarded), bpf::notify()),
         allow(),
     ]
     .concat()
@@ -97,13 +108,34 @@ fn by_argument(index: usize, test: Code) -> Code {
 }
 
 /// The C library lists the machine's addresses over netlink, which leads nowhere else.
-fn sockets(network: bool) -> Code {
+fn sockets(network: bool, guarded: Guarded) -> Code {
+    // A datagram can be sent to any path, with no connection for the supervisor to judge.
+    let streams = [load_argument(1), bpf::keep_bits(SOCKET_TYPE), if_any([SOCK_STREAM, SOCK_SEQPACKET], allow()), refuse(EACCES)];
     let internet = [AF_INET, AF_INET6].into_iter().filter(|_| network);
     [
         load_argument(0),
-        if_any(internet.chain([AF_UNIX]), allow()),
+        if_any(internet, allow()),
+        if_any([AF_UNIX], if guarded.connections { streams.concat() } else { allow() }),
         if_any([AF_NETLINK], by_argument(2, if_not(NETLINK_ROUTE as u32, refuse(EACCES)))),
         refuse(EACCES),
+    ]
+    .concat()
+}
+
+/// Linux honours `O_TRUNC` on a file that is opened without writing, which early Landlock misses.
+fn truncating_opens() -> Code {
+    // Both bits of the mode together open a file for neither reading nor writing.
+    let neither = O_WRONLY | O_RDWR;
+    let flags_at = |index| {
+        let unwritten = if_any([O_TRUNC | O_RDONLY, O_TRUNC | neither], refuse(EACCES));
+        by_argument(index, [bpf::keep_bits((O_TRUNC | neither) as u32), unwritten].concat())
+    };
+    [
+        #[cfg(target_arch = "x86_64")]
+        if_any([SYS_open], flags_at(1)),
+        if_any([SYS_openat], flags_at(2)),
+        // Its flags are in memory, out of the filter's sight.
+        if_any([SYS_openat2], refuse(ENOSYS)),
     ]
     .concat()
 }
