@@ -4,6 +4,7 @@
 #![expect(clippy::unwrap_used, reason = "a helper that cannot do its job should fail the test")]
 
 mod ansible;
+mod authoring;
 mod commands;
 mod compose;
 mod confinement;

@@ -1,4 +1,4 @@
-//! Compiles guest crates into components, for build scripts.
+//! Makes components: of guest crates, for build scripts, and of core modules.
 #![expect(clippy::disallowed_methods, reason = "this runs cargo, at build time")]
 
 use std::path::{Path, PathBuf};
@@ -6,6 +6,8 @@ use std::process::Command;
 use std::{env, fs};
 
 use anyhow::{Context, ensure};
+use wasm_encoder::{ComponentSection, CustomSection};
+use wasmparser::Parser;
 
 const TARGET: &str = "wasm32-unknown-unknown";
 
@@ -34,13 +36,24 @@ pub fn build(workspace: &Path, packages: &[String], out: &Path) -> anyhow::Resul
             target_dir.join(TARGET).join("guest").join(package.replace('-', "_") + ".wasm"),
         )?;
         let path = out.join(format!("{package}.wasm"));
-        fs::write(
-            &path,
-            wit_component::ComponentEncoder::default().validate(true).module(&module)?.encode()?,
-        )?;
+        fs::write(&path, component_of(module)?)?;
         Ok(path)
     };
     packages.iter().map(component).collect()
+}
+
+/// Wraps a core module. A component stays as it is.
+pub fn component_of(wasm: Vec<u8>) -> anyhow::Result<Vec<u8>> {
+    if Parser::is_component(&wasm) {
+        return Ok(wasm);
+    }
+    ensure!(Parser::is_core_wasm(&wasm), "it is not WebAssembly");
+    wit_component::ComponentEncoder::default().validate(true).module(&wasm)?.encode()
+}
+
+pub fn add_manifest(component: &mut Vec<u8>, manifest: &[u8]) {
+    CustomSection { name: "cofferdam:manifest".into(), data: manifest.into() }
+        .append_to_component(component);
 }
 
 fn require_target() -> anyhow::Result<()> {

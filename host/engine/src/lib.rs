@@ -1,5 +1,6 @@
 //! Orders a deployment's stages, runs their steps, and records the run.
 
+mod contract;
 mod deployers;
 mod engine;
 mod failure;
@@ -12,6 +13,7 @@ mod schedule;
 mod state;
 mod values;
 
+pub use contract::{Check, Finding};
 pub use deployers::{BuiltIn, Candidate, Listed};
 pub use engine::{Engine, Validation};
 pub use failure::{Failure, Outcome, unknown};

@@ -1,0 +1,1 @@
+CREATE TABLE products (name TEXT PRIMARY KEY);
