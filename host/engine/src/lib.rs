@@ -11,6 +11,7 @@ mod run;
 mod run_log;
 mod schedule;
 mod state;
+mod stores;
 mod values;
 
 pub use contract::{Check, Finding};
@@ -19,3 +20,4 @@ pub use engine::{Engine, Validation};
 pub use failure::{Failure, Outcome, unknown};
 pub use report::{Observer, Report, StageReport, Status};
 pub use run::{Goal, Request};
+pub use stores::{Initialised, SecretEntry};

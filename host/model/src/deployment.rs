@@ -6,7 +6,7 @@ use cofferdam_value::Plain;
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
-use crate::{Diagnostic, Hook, Node, Place, Secret, Stage, ValueType};
+use crate::{Diagnostic, Hook, Lookup, Node, Place, Secret, Stage, ValueType};
 
 #[derive(Debug)]
 pub struct Deployment {
@@ -21,6 +21,8 @@ pub struct Deployment {
     pub variables: IndexMap<String, Declared>,
     pub features: IndexMap<String, Declared>,
     pub secrets: IndexMap<String, Declared>,
+    /// Its `set_env` in `cofferdam.yaml`, which the stores' commands get too.
+    pub set_env: IndexMap<String, String>,
     pub properties: Node,
     pub custom: Node,
     /// How many values one environment overrides in another.
@@ -33,10 +35,12 @@ pub struct Deployment {
 pub struct Declared {
     pub place: Place,
     pub store: Store,
-    /// What a value from the environment is turned into. A constant already has been.
+    /// What a value from a store is turned into. A constant already has been.
     pub value_type: Option<ValueType>,
-    /// For when the environment has no value.
+    /// For when the store has no value.
     pub default: Option<Plain>,
+    /// How to make up a secret that has no value yet.
+    pub generate: Option<Recipe>,
     /// The entries that this one took the place of, oldest first.
     pub replaced: Vec<Declared>,
 }
@@ -48,9 +52,56 @@ pub enum Store {
     /// A secret written in the document.
     ConstantSecret(Secret),
     /// The environment, then `.env`.
-    Environment { name: String },
+    Environment {
+        name: String,
+    },
     /// The same, but an empty value is a missing one: GitHub gives an unset secret that way.
-    GitHub { name: String },
+    GitHub {
+        name: String,
+    },
+    /// A secret in a file, whose path is absolute or starts at the root.
+    File {
+        path: String,
+    },
+    Command(Lookup),
+}
+
+impl Store {
+    /// As an entry's `store` names it.
+    pub fn name(&self) -> &str {
+        match self {
+            Self::Constant(_) | Self::ConstantSecret(_) => "constant",
+            Self::Environment { .. } => "environment",
+            Self::GitHub { .. } => "github",
+            Self::File { .. } => "file",
+            Self::Command(lookup) => &lookup.store,
+        }
+    }
+
+    /// What the store knows the value by. A constant has no such name.
+    pub fn reference(&self) -> &str {
+        match self {
+            Self::File { path } => path,
+            Self::Command(lookup) => &lookup.name,
+            _ => self.variable().unwrap_or_default(),
+        }
+    }
+
+    /// The environment variable that holds the value, if one does.
+    pub fn variable(&self) -> Option<&str> {
+        match self {
+            Self::Environment { name } | Self::GitHub { name } => Some(name),
+            _ => None,
+        }
+    }
+}
+
+/// A secret's `generate`.
+#[derive(Debug)]
+pub struct Recipe {
+    pub place: Place,
+    pub kind: Option<String>,
+    pub length: Option<usize>,
 }
 
 /// What a deployer can be asked to do.

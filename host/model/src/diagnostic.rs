@@ -108,6 +108,11 @@ impl Diagnostics {
         self.0.push(diagnostic);
     }
 
+    /// So many that more would help nobody, and a huge file could take long to give them all.
+    pub(crate) fn is_full(&self) -> bool {
+        self.0.len() >= 100
+    }
+
     pub(crate) fn include(&mut self, other: &Self) {
         self.0.extend_from_slice(&other.0);
     }
@@ -125,8 +130,7 @@ impl Diagnostics {
         known: impl IntoIterator<Item = &'a str>,
     ) {
         // A suggestion reads every known word, which adds up when thousands are wrong.
-        let is_among_first = self.0.len() < 100;
-        self.add(if is_among_first { diagnostic.suggest(word, known) } else { diagnostic });
+        self.add(if self.is_full() { diagnostic } else { diagnostic.suggest(word, known) });
     }
 
     /// The value, unless there is an error.

@@ -5,7 +5,7 @@ use std::sync::{Arc, OnceLock};
 
 use crate::{Diagnostic, Diagnostics, Node, Place, nearest};
 
-const API_VERSIONS: [&str; 4] = [
+pub const API_VERSIONS: [&str; 4] = [
     "strata.huybrechts.xyz/v1",
     "strata.huybrechts.xyz/v2",
     "strata.omp.com/v1",
@@ -17,6 +17,12 @@ pub const API_PREFIX: &str = "strata.";
 pub enum Version {
     V1,
     V2,
+}
+
+impl Version {
+    pub fn of(api_version: &str) -> Self {
+        if api_version.ends_with("v1") { Self::V1 } else { Self::V2 }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -40,7 +46,7 @@ pub enum Kind {
 }
 
 impl Kind {
-    const ALL: [Self; 20] = [
+    pub const ALL: [Self; 20] = [
         Self::Solution,
         Self::Deployment,
         Self::Workspace,
@@ -136,7 +142,7 @@ impl Found {
             Some(_) if root.get("apiVersion").is_none() => API_VERSIONS[0],
             _ => choice(&root, "apiVersion", API_VERSIONS, |text| text)?,
         };
-        let version = if api_version.ends_with("v1") { Version::V1 } else { Version::V2 };
+        let version = Version::of(api_version);
         let kind = match expects {
             Some(kind) if root.get("kind").is_none() => kind,
             _ => choice(&root, "kind", Kind::ALL, Kind::name)?,

@@ -67,8 +67,7 @@ fn entry(declared: &Declared) -> Node {
     let members: &[(&str, &str)] = match &declared.store {
         Store::Constant(node) => return Node::new(node.kind.clone(), place),
         Store::ConstantSecret(_) => &[("store", "constant")],
-        Store::Environment { name } => &[("store", "environment"), ("name", name)],
-        Store::GitHub { name } => &[("store", "github"), ("name", name)],
+        store => &[("store", store.name()), ("name", store.reference())],
     };
     Node::map(members.iter().map(|(key, text)| (*key, Node::text(*text, place))), place)
 }

@@ -7,6 +7,7 @@
 //! its `schema` when it is first used, and `lower` makes a deployment of the checked documents.
 
 mod ambient;
+mod command_store;
 mod deployment;
 mod diagnostic;
 mod discovery;
@@ -34,14 +35,17 @@ mod values;
 mod yaml;
 
 pub use ambient::Ambient;
-pub use deployment::{Declared, Deployment, Step, Store};
+pub use command_store::Lookup;
+pub use deployment::{Declared, Deployment, Recipe, Step, Store};
 pub use diagnostic::{Diagnostic, Diagnostics, Place, Severity, nearest};
 pub use discovery::find_root;
+pub use dotenv::Dotenv;
 pub use explain::{Explained, Overridden};
 pub use node::{Node, NodeKind, Part, Token};
 pub use project::{Listing, Project};
+pub use schema::{documents_schema, settings_schema};
 pub use secret::{Secret, Value};
 pub use settings::{Access, DeployerSettings, Settings, StageSettings};
 pub use stage::{HealthCheck, Hook, Probe, Remote, SecretGrant, Stage};
 pub use value_type::ValueType;
-pub use values::Values;
+pub use values::{Origin, Values};

@@ -6,6 +6,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use indexmap::IndexMap;
 
+use crate::command_store::Definition;
 use crate::discovery::SOLUTION_FILE;
 use crate::document::{Document, Found, Kind, Version};
 use crate::{Diagnostic, Diagnostics, Node, NodeKind, schema, text_file, tokens, yaml};
@@ -20,6 +21,8 @@ pub struct Library {
     /// The `spec` of each version's solution manifest, if there is one.
     pub v1_solution: Option<Node>,
     pub v2_solution: Option<Node>,
+    /// Those that are defined as a command.
+    pub stores: IndexMap<String, Definition>,
     /// Only v2 documents have names of their own.
     by_name: HashMap<Kind, IndexMap<String, Arc<Found>>>,
     /// Grows as v1 paths lead where discovery does not go.
@@ -28,7 +31,12 @@ pub struct Library {
 
 impl Library {
     /// The documents of one file are together in `found`.
-    pub fn new(root: &Path, found: Vec<Found>, problems: &mut Diagnostics) -> Self {
+    pub fn new(
+        root: &Path,
+        found: Vec<Found>,
+        stores: IndexMap<String, Definition>,
+        problems: &mut Diagnostics,
+    ) -> Self {
         let discovered: Vec<_> = found.into_iter().map(Arc::new).collect();
         let files = discovered.chunk_by(|a, b| a.place.file == b.place.file);
         let by_file =
@@ -40,6 +48,7 @@ impl Library {
             by_name: index(&discovered, problems),
             by_file: Mutex::new(by_file),
             discovered,
+            stores,
         };
         library.v2_solution = library.read_v2_solution(problems);
         library
@@ -91,7 +100,10 @@ impl Library {
     }
 
     pub fn checked(&self, found: &Found) -> Arc<Document> {
-        let check = || Arc::new(schema::check_document(found, &|path| self.read_value(path)));
+        let check = || {
+            let stores: Vec<_> = self.stores.keys().map(String::as_str).collect();
+            Arc::new(schema::check_document(found, &stores, &|path| self.read_value(path)))
+        };
         found.checked.get_or_init(check).clone()
     }
 

@@ -54,7 +54,7 @@ impl Project {
         for (file, text) in documents {
             found.extend(discovery::generated(file, text, &mut problems));
         }
-        let library = Library::new(&root, found, &mut problems);
+        let library = Library::new(&root, found, settings.stores(&mut problems), &mut problems);
         problems.or(Self { root, settings, start, library })
     }
 

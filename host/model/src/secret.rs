@@ -27,6 +27,14 @@ impl Secret {
         Self { is_json: plain.as_str().is_none(), ..Self::new(plain.to_text()) }
     }
 
+    /// A single line loses the line end that an editor or `echo` gave it. Several lines, such as a
+    /// key, stay whole.
+    pub fn without_line_end(self) -> Self {
+        let line = self.expose().strip_suffix('\n').filter(|line| !line.contains('\n'));
+        let line = line.map(|line| Self::new(line.strip_suffix('\r').unwrap_or(line)));
+        line.unwrap_or(self)
+    }
+
     pub fn expose(&self) -> &str {
         self.text.expose_secret()
     }

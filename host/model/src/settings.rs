@@ -5,9 +5,11 @@ use std::path::Path;
 
 use indexmap::IndexMap;
 
+use crate::command_store::{self, Definition};
 use crate::{Diagnostic, Diagnostics, Node, Place, Stage, dotenv, schema, text_file, yaml};
 
 pub const FILE: &str = "cofferdam.yaml";
+const SHIPPED_STORES: &str = include_str!("../../../stores.yaml");
 
 #[derive(Debug, Default)]
 pub struct Settings {
@@ -69,6 +71,20 @@ impl Settings {
         };
         settings.check_environment_names(problems);
         settings
+    }
+
+    /// Those that we ship, and the operator's.
+    pub(crate) fn stores(&self, problems: &mut Diagnostics) -> IndexMap<String, Definition> {
+        let shipped = parse(&schema::SETTINGS, SHIPPED_STORES, problems);
+        let entries = shipped.iter().chain(&self.root).flat_map(|root| root.members_at("stores"));
+        command_store::definitions(entries, problems)
+    }
+
+    /// What a deployment sets for all of its stages.
+    pub(crate) fn set_env(&self, deployment: &str) -> IndexMap<String, String> {
+        let mut settings = StageSettings::default();
+        self.deployment(deployment).into_iter().for_each(|entry| settings.lay(entry));
+        settings.set_env
     }
 
     /// The files and folders of policies, as they were written.

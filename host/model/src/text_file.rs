@@ -21,7 +21,7 @@ pub fn decode<'a>(file: &str, bytes: &'a [u8]) -> Result<&'a str, Diagnostic> {
         return Err(Diagnostic::error(message).at(&Place::on_line(file, 1)).hint("split it up"));
     }
     let bad_byte = match str::from_utf8(bytes).map(|text| (text, text.find('\0'))) {
-        Ok((text, None)) => return Ok(text.strip_prefix('\u{feff}').unwrap_or(text)),
+        Ok((text, None)) => return Ok(without_mark(text)),
         Ok((_, Some(nul))) => nul,
         Err(error) => error.valid_up_to(),
     };
@@ -31,9 +31,19 @@ pub fn decode<'a>(file: &str, bytes: &'a [u8]) -> Result<&'a str, Diagnostic> {
         .hint("save it with the encoding UTF-8"))
 }
 
-/// Every line ends in `\n`, however the file ends them.
-pub fn read(root: &Path, file: &str) -> Result<String, Diagnostic> {
+pub fn without_mark(text: &str) -> &str {
+    text.strip_prefix('\u{feff}').unwrap_or(text)
+}
+
+/// With its line ends, and any byte order mark.
+pub fn read_exactly(root: &Path, file: &str) -> Result<String, Diagnostic> {
     let bytes = read_bytes(&root.join(file))
         .map_err(|error| Diagnostic::error(format!("cannot read `{file}`: {error}")))?;
-    Ok(decode(file, &bytes)?.replace("\r\n", "\n").replace('\r', "\n"))
+    decode(file, &bytes)?;
+    Ok(String::from_utf8_lossy(&bytes).into_owned())
+}
+
+/// Every line ends in `\n`, however the file ends them.
+pub fn read(root: &Path, file: &str) -> Result<String, Diagnostic> {
+    Ok(without_mark(&read_exactly(root, file)?).replace("\r\n", "\n").replace('\r', "\n"))
 }

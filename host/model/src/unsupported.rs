@@ -141,10 +141,12 @@ pub fn check_spec(kind: Kind, version: Version, spec: &Node, problems: &mut Diag
     }
 }
 
-/// For a store that is none of `constant`, `environment` and `github`.
+/// For a store that strata has, and that nobody has defined here.
 pub fn store(store: &Node) -> Diagnostic {
-    refusal(&format!("the store `{}`", store.as_str().unwrap_or_default()), store)
-        .hint("use `store: environment`, and export the value or put it in `.env`")
+    let name = store.as_str().unwrap_or_default();
+    Diagnostic::error(format!("the store `{name}` is not defined")).at(&store.place).hint(format!(
+        "add `stores: {{{name}: {{command: [PROGRAM, \"{{value}}\"]}}}}` to `cofferdam.yaml`"
+    ))
 }
 
 /// For files in a remote that is neither a folder nor a git repository.

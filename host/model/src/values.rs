@@ -1,77 +1,109 @@
-//! Fetching variables, features and secrets from their stores.
+//! The values of variables, features and secrets that are kept outside the documents.
 
 use std::collections::HashMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use crate::{Ambient, Declared, Diagnostic, Diagnostics, Secret, Store, Value, dotenv, text_file};
+use crate::{
+    Ambient, Declared, Diagnostic, Diagnostics, Dotenv, Lookup, Secret, Store, Value, text_file,
+};
 
-/// The stores that keep values outside the documents.
+/// Starts no process: whoever runs a store's command hands in what it printed.
 pub struct Values {
+    root: PathBuf,
     ambient: Ambient,
-    dotenv: HashMap<String, Secret>,
+    dotenv: Dotenv,
+    printed: HashMap<Lookup, Secret>,
+}
+
+/// Where an environment variable was found.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Origin {
+    Environment,
+    Dotenv,
 }
 
 impl Values {
     /// Reads the project's `.env`, if it has one.
     pub fn open(root: &Path, ambient: &Ambient) -> Result<Self, Diagnostics> {
-        let path = root.join(dotenv::FILE);
-        // A folder of that name is a Python environment.
-        let dotenv = if path.exists() && !path.is_dir() {
-            dotenv::parse(&text_file::read(root, dotenv::FILE)?)?
-        } else {
-            HashMap::new()
-        };
-        Ok(Self { ambient: ambient.clone(), dotenv })
+        let (dotenv, printed) = (Dotenv::read(root)?, HashMap::new());
+        Ok(Self { root: root.to_owned(), ambient: ambient.clone(), dotenv, printed })
     }
 
-    /// A variable or feature from the environment, with its default and type applied. `None` for
-    /// a constant, which the stage resolves, since it may name an output.
+    /// Takes in what a store's command printed.
+    pub fn learn(&mut self, lookup: &Lookup, printed: Secret) {
+        let value = if lookup.is_exact { printed } else { printed.without_line_end() };
+        if lookup.is_exact || !value.expose().is_empty() {
+            self.printed.insert(lookup.clone(), value);
+        }
+    }
+
+    /// A variable or feature from its store, with its default and type applied. `None` for a
+    /// constant, which the stage resolves, since it may name an output.
     pub fn plain(&self, key: &str, declared: &Declared) -> Result<Option<Value>, Diagnostic> {
-        let (Store::Environment { name } | Store::GitHub { name }) = &declared.store else {
+        if let Store::Constant(_) = declared.store {
             return Ok(None);
-        };
-        let value = match (self.look_up(name, declared), declared.value_type) {
-            (None, _) => declared.default.clone().ok_or_else(|| missing(key, name, declared))?,
+        }
+        let found = self.look_up(key, declared)?;
+        let value = match (found.as_ref().map(Secret::expose), declared.value_type) {
+            (None, _) => declared.default.clone().ok_or_else(|| missing(key, declared))?,
             (Some(text), None) => text.into(),
             (Some(text), Some(value_type)) => value_type.apply(text.into()).ok_or_else(|| {
+                let at = match &declared.store {
+                    Store::Command(lookup) => format!("it in `{}`", lookup.store),
+                    store => format!("`{}` in the environment or in `.env`", store.reference()),
+                };
                 Diagnostic::error(format!("`{key}` must be {}", value_type.described()))
                     .at(&declared.place)
-                    .hint(format!(
-                        "correct `{name}` in the environment or in `.env`, spelling it as JSON"
-                    ))
+                    .hint(format!("correct {at}, spelling it as JSON"))
             })?,
         };
         Ok(Some(value.widen()))
     }
 
     pub fn secret(&self, key: &str, declared: &Declared) -> Result<Secret, Diagnostic> {
-        match &declared.store {
-            Store::ConstantSecret(secret) => Ok(secret.clone()),
-            Store::Environment { name } | Store::GitHub { name } => self
-                .look_up(name, declared)
-                .map(Secret::new)
-                .ok_or_else(|| missing(key, name, declared)),
-            Store::Constant(_) => {
-                Err(Diagnostic::error(format!("`{key}` is not a secret")).at(&declared.place))
-            }
-        }
+        self.look_up(key, declared)?.ok_or_else(|| missing(key, declared))
     }
 
-    fn look_up(&self, name: &str, declared: &Declared) -> Option<&str> {
-        let may_be_empty = !matches!(declared.store, Store::GitHub { .. });
-        let found = [self.ambient.get(name), self.dotenv.get(name).map(Secret::expose)];
-        found.into_iter().flatten().find(|text| may_be_empty || !text.is_empty())
+    /// For an entry that is kept in an environment variable, and has a value.
+    pub fn origin(&self, store: &Store) -> Option<Origin> {
+        self.variable(store).map(|(origin, _)| origin)
+    }
+
+    fn variable(&self, store: &Store) -> Option<(Origin, &str)> {
+        let (name, may_be_empty) = (store.variable()?, !matches!(store, Store::GitHub { .. }));
+        let found = [
+            self.ambient.get(name).map(|text| (Origin::Environment, text)),
+            self.dotenv.get(name).map(|secret| (Origin::Dotenv, secret.expose())),
+        ];
+        found.into_iter().flatten().find(|(_, text)| may_be_empty || !text.is_empty())
+    }
+
+    fn look_up(&self, key: &str, declared: &Declared) -> Result<Option<Secret>, Diagnostic> {
+        Ok(match &declared.store {
+            Store::ConstantSecret(secret) => Some(secret.clone()),
+            Store::Command(lookup) => self.printed.get(lookup).cloned(),
+            Store::File { path } if self.root.join(path).exists() => {
+                let text = text_file::read_exactly(&self.root, path).map_err(|error| {
+                    let message = format!("`{key}` has no value: {}", error.message);
+                    Diagnostic { message, ..error }.at(&declared.place)
+                })?;
+                Some(Secret::new(text_file::without_mark(&text)).without_line_end())
+            }
+            store => self.variable(store).map(|(_, text)| Secret::new(text)),
+        })
     }
 }
 
-fn missing(key: &str, name: &str, declared: &Declared) -> Diagnostic {
-    let in_workflow = match declared.store {
-        Store::GitHub { .. } => {
-            format!("; a workflow passes it as `{name}: ${{{{ secrets.{name} }}}}` under `env`")
-        }
-        _ => String::new(),
+fn missing(key: &str, declared: &Declared) -> Diagnostic {
+    let name = declared.store.reference();
+    let export = format!("export `{name}`, or put `{name}=...` in `.env`");
+    let hint = match &declared.store {
+        Store::File { .. } => format!("put it in the file `{name}`"),
+        Store::Command(it) => format!("the store `{}` printed nothing for `{name}`", it.store),
+        Store::GitHub { .. } => format!(
+            "{export}; a workflow passes it as `{name}: ${{{{ secrets.{name} }}}}` under `env`"
+        ),
+        _ => export,
     };
-    Diagnostic::error(format!("`{key}` has no value"))
-        .at(&declared.place)
-        .hint(format!("export `{name}`, or put `{name}=...` in `.env`{in_workflow}"))
+    Diagnostic::error(format!("`{key}` has no value")).at(&declared.place).hint(hint)
 }

@@ -67,6 +67,7 @@ pub fn deployment(
         variables: merged.variables,
         features: merged.features,
         secrets: merged.secrets,
+        set_env: settings.set_env(&found.name),
         properties: merged.properties,
         custom: merged.custom,
         overrides: merged.collisions,

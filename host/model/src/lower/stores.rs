@@ -4,7 +4,8 @@ use cofferdam_value::Plain;
 
 use super::loader::Loader;
 use crate::{
-    Declared, Diagnostic, Node, NodeKind, Place, Secret, Store, ValueType, dotenv, unsupported,
+    Declared, Diagnostic, Node, NodeKind, Place, Recipe, Secret, Store, ValueType, dotenv,
+    unsupported,
 };
 
 #[derive(Clone, Copy, PartialEq)]
@@ -45,7 +46,11 @@ pub fn declare(loader: &mut Loader, section: Section, key: &str, entry: &Node) -
             "environment" => variable_name(key, value).map(|name| Store::Environment { name }),
             "github" => variable_name(key, value)
                 .map(|name| Store::GitHub { name: if is_v1 { name.to_uppercase() } else { name } }),
-            _ => Err(unsupported::store(store)),
+            "file" => file_path(key, value).map(|path| Store::File { path }),
+            name => match loader.library.stores.get(name) {
+                Some(definition) => definition.lookup(name, key, entry).map(Store::Command),
+                None => Err(unsupported::store(store)),
+            },
         })
     });
     Declared {
@@ -53,6 +58,11 @@ pub fn declare(loader: &mut Loader, section: Section, key: &str, entry: &Node) -
         store: store.unwrap_or_else(|| Store::Constant(Node::new(NodeKind::Null, &entry.place))),
         value_type,
         default: default.as_ref().map(Node::as_written),
+        generate: entry.get("generate").map(|recipe| Recipe {
+            place: recipe.place.clone(),
+            kind: recipe.str_at("type").map(str::to_owned),
+            length: recipe.number_at("length"),
+        }),
         replaced: Vec::new(),
     }
 }
@@ -77,6 +87,15 @@ fn variable_name(key: &str, value: &Node) -> Result<String, Diagnostic> {
         ))
         .at(&value.place)
         .hint("give just the name, or use `store: constant` for a value that is written here")
+    })
+}
+
+fn file_path(key: &str, value: &Node) -> Result<String, Diagnostic> {
+    let path = value.spelling().filter(|path| !path.is_empty() && !path.starts_with('~'));
+    path.map(str::to_owned).ok_or_else(|| {
+        Diagnostic::error(format!("the `value` of `{key}` must be the path of a file"))
+            .at(&value.place)
+            .hint("give an absolute path, or one from the project's root; `~` is not expanded")
     })
 }
 

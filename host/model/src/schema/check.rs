@@ -11,12 +11,14 @@ use crate::document::{Document, Found, Kind, Version};
 use crate::tokens::{self, ReadValue, Tokens};
 use crate::{Diagnostic, Diagnostics, Node, NodeKind, nearest};
 
-pub fn check_document(found: &Found, read_value: ReadValue) -> Document {
+/// `stores` are those that are defined as a command.
+pub fn check_document(found: &Found, stores: &[&str], read_value: ReadValue) -> Document {
     let Found { api_version, version, kind, root, .. } = found;
     let mut problems = Diagnostics::default();
     let mut checker = Checker {
         version: *version,
         read_value: Some(read_value),
+        stores,
         is_private: false,
         problems: &mut problems,
     };
@@ -49,11 +51,8 @@ pub fn check_document(found: &Found, read_value: ReadValue) -> Document {
 }
 
 pub fn check_settings(shape: &Shape, root: &Node, problems: &mut Diagnostics) -> Option<Node> {
-    Checker { version: Version::V2, read_value: None, is_private: false, problems }.check(
-        shape,
-        root,
-        "the settings",
-    )
+    Checker { version: Version::V2, read_value: None, stores: &[], is_private: false, problems }
+        .check(shape, root, "the settings")
 }
 
 fn check_annotations(kind: Kind, meta: &Node, problems: &mut Diagnostics) {
@@ -80,6 +79,7 @@ struct Checker<'a> {
     version: Version,
     /// `None` where text has no tokens at all.
     read_value: Option<ReadValue<'a>>,
+    stores: &'a [&'a str],
     is_private: bool,
     problems: &'a mut Diagnostics,
 }
@@ -99,6 +99,11 @@ impl Checker<'_> {
             }
             (Shape::OneOf(words), _) if node.spelling().is_some() => {
                 return self.word(words, node, what);
+            }
+            (Shape::Store(known), _) if node.spelling().is_some() => {
+                let defined = self.stores.iter().filter(|store| !known.contains(store));
+                let words: Vec<_> = known.iter().chain(defined).copied().collect();
+                return self.word(&words, node, what);
             }
             (Shape::Count(least, most), NodeKind::Number(spelling)) => spelling
                 .parse()
@@ -233,7 +238,7 @@ impl Checker<'_> {
 
     fn record(&mut self, all_keys: &[Key], map: &Node, what: &str) -> Option<Node> {
         let version = self.version;
-        let keys = all_keys.iter().filter(|key| key.only_in.is_none_or(|only| only == version));
+        let keys = all_keys.iter().filter(|key| key.is_in(version));
         let mut members = IndexMap::new();
         for (name, member) in map.members() {
             let known = keys.clone().find(|key| key.name == name);

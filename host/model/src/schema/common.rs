@@ -19,7 +19,8 @@ pub const SECONDS: Shape = Count(1, u32::MAX as u64);
 
 pub const DESCRIPTION: Key = key("description", Any);
 pub const REFERENCES: Key = key("references", Any);
-pub const PROPERTIES: Key = key("properties", FREE_MAP);
+pub const PROPERTIES: Key =
+    key("properties", FREE_MAP).about("Free-form values, merged at any depth");
 pub const CONFIGURATION: Key = key("configuration", FREE_MAP);
 pub const CUSTOM: Key = key("custom", FREE_MAP);
 pub const DEFAULT_TAGS: Key = key("default_tags", FREE_MAP);
@@ -40,7 +41,7 @@ pub const NAME_REFERENCES: Shape = ListBy("name", &Text);
 pub const SOURCE: Key = key(
     "source",
     Record(&[
-        key("source_path", Text),
+        key("source_path", Text).about("A folder, from the root or the repository"),
         key("target_path", Text),
         key("chart_name", VALUE),
         key("chart_version", VALUE),
@@ -64,4 +65,5 @@ const SCRIPT: Shape = Either(&[
 ]);
 
 pub const LIFECYCLE: Key =
-    key("lifecycle", Map(&Record(&[DESCRIPTION, key("scripts", List(&SCRIPT))])));
+    key("lifecycle", Map(&Record(&[DESCRIPTION, key("scripts", List(&SCRIPT))])))
+        .about("Scripts, by phase");

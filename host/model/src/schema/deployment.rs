@@ -35,7 +35,7 @@ const HEALTH_CHECK: Shape = Record(&[
     key("expect_status", Count(100, 599)),
     key("host", ANY_TOKEN),
     key("port", ANY_TOKEN),
-    key("output_key", Text),
+    key("output_key", Text).about("The stage's output that holds the address"),
     key("timeout", SECONDS),
     DESCRIPTION,
 ]);
@@ -43,22 +43,24 @@ const HEALTH_CHECK: Shape = Record(&[
 /// In v1 a stage; in v2, what tunes one of the workspace's steps.
 const STAGE: Shape = Record(&[
     required("name", Folder).v1(),
-    required("step", Text).v2(),
+    required("step", Text).about("The workspace's step that this tunes").v2(),
     DESCRIPTION,
     key("type", Text).v1(),
     key("provisioner", Text).v1(),
     key("topology", Text).v1(),
-    key("depends_on", Either(&[Text, NAMES])).v1(),
-    key("steps", List(&OneOf(&STEP_NAMES))).v1(),
+    key("depends_on", Either(&[Text, NAMES])).about("The stages that it waits for").v1(),
+    key("steps", List(&OneOf(&STEP_NAMES))).about("Limits what `deploy` does").v1(),
     key("scope", Text).v1(),
     key("approval", Any).v1(),
     key("backend", Any).v1(),
-    key("timeouts", TIMEOUTS),
-    key("secrets", NAMES),
+    key("timeouts", TIMEOUTS).about("In seconds"),
+    key("secrets", NAMES).about("More secrets that it gets; `*` for all"),
     key("helm_namespaces", NAMES),
-    key("enabled", ANY_TOKEN),
-    key("on_failure", OneOf(&["stop", "rollback", "continue"])),
-    key("health_checks", ListBy("name", &HEALTH_CHECK)),
+    key("enabled", ANY_TOKEN).about("A flag, or a `${var:}` or `${feature:}` token"),
+    key("on_failure", OneOf(&["stop", "rollback", "continue"]))
+        .about("With `continue`, later stages run even so"),
+    key("health_checks", ListBy("name", &HEALTH_CHECK))
+        .about("Probes that must pass after the apply"),
     key("scripts", Any),
     key("namespace", Any),
 ]);
@@ -75,10 +77,10 @@ const ENVIRONMENT_FILES: Shape =
 
 /// `workspace` is required once `extends` is applied.
 pub const DEPLOYMENT: Shape = Record(&[
-    key("workspace", FILE_REFERENCE).v1(),
-    key("workspace", Text).v2(),
-    key("environments", ENVIRONMENT_FILES).v1(),
-    key("environments", NAME_REFERENCES).v2(),
+    key("workspace", FILE_REFERENCE).about("What is deployed").v1(),
+    key("workspace", Text).about("What is deployed").v2(),
+    key("environments", ENVIRONMENT_FILES).about("The layers of values; later ones win").v1(),
+    key("environments", NAME_REFERENCES).about("The layers of values; later ones win").v2(),
     key("configurations", FILE_REFERENCES).v1(),
     key("configurations", NAME_REFERENCES).v2(),
     key("stages", ListBy("name", &STAGE)).v1(),
@@ -89,8 +91,8 @@ pub const DEPLOYMENT: Shape = Record(&[
     )
     .v2(),
     key("tenant", Text),
-    key("partial", Flag),
-    key("extends", Text),
+    key("partial", Flag).about("It is only a base, and cannot be run"),
+    key("extends", Text).about("The deployment that this one builds on"),
     PROPERTIES,
     CUSTOM,
     LIFECYCLE,
@@ -113,8 +115,8 @@ pub const TENANT: Shape = Record(&[
     REFERENCES.v1(),
     required("display_name", VALUE).v2(),
     key("geographies", VALUES).v2(),
-    key("environments", ENVIRONMENT_FILES).v1(),
-    key("environments", NAME_REFERENCES).v2(),
+    key("environments", ENVIRONMENT_FILES).about("The layers of values; later ones win").v1(),
+    key("environments", NAME_REFERENCES).about("The layers of values; later ones win").v2(),
     key("onboarded", VALUE),
     PROPERTIES,
     CUSTOM,

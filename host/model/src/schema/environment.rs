@@ -1,16 +1,18 @@
 //! The keys of an environment.
 
-use super::Shape::{self, Any, Count, Data, Flag, List, ListBy, OneOf, Private, Record, Text};
+use super::Shape::{
+    self, Any, Count, Data, Flag, List, ListBy, OneOf, Private, Record, Store, Text,
+};
 use super::common::*;
 use super::{key, required};
 use crate::ValueType;
 use crate::tokens::Tokens::{Literal, Outputs};
 
 const VARIABLE: Shape = Record(&[
-    required("key", Text),
+    required("key", Text).about("What tokens and tools call it"),
     required(
         "store",
-        OneOf(&[
+        Store(&[
             "constant",
             "environment",
             "artifact",
@@ -21,28 +23,28 @@ const VARIABLE: Shape = Record(&[
             "etcd",
         ]),
     ),
-    required("value", Data(Outputs)),
+    required("value", Data(Outputs)).about("The value, or what its store knows it by"),
     key("type", OneOf(ValueType::NAMES)),
-    key("default", Data(Literal)),
+    key("default", Data(Literal)).about("For when the store has no value"),
     key("field", Any).v2(),
     key("version", Any),
     DESCRIPTION,
 ]);
 
 const FEATURE: Shape = Record(&[
-    required("key", Text),
-    required("store", OneOf(&["constant", "environment", "azure-appconfig", "flagsmith"])),
-    required("value", Data(Literal)),
-    key("default", Data(Literal)),
+    required("key", Text).about("What tokens and tools call it"),
+    required("store", Store(&["constant", "environment", "azure-appconfig", "flagsmith"])),
+    required("value", Data(Literal)).about("The value, or what its store knows it by"),
+    key("default", Data(Literal)).about("For when the store has no value"),
     key("version", Any),
     DESCRIPTION,
 ]);
 
 const SECRET: Shape = Private(&Record(&[
-    required("key", Text),
+    required("key", Text).about("What tokens and tools call it"),
     required(
         "store",
-        OneOf(&[
+        Store(&[
             "constant",
             "environment",
             "github",
@@ -53,8 +55,9 @@ const SECRET: Shape = Private(&Record(&[
             "infisical",
         ]),
     ),
-    required("value", Data(Literal)),
-    key("generate", Any),
+    required("value", Data(Literal)).about("The value, or what its store knows it by"),
+    key("generate", Record(&[key("type", Text), key("length", Count(1, 4096))]))
+        .about("How `secrets init` makes it up"),
     key("rotate", Any),
     key("version", Any),
     DESCRIPTION,

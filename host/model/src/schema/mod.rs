@@ -7,12 +7,14 @@ mod common;
 mod deployment;
 mod environment;
 mod infrastructure;
+mod json;
 mod module;
 mod settings;
 mod workspace;
 
 pub use check::{check_document, check_settings};
 pub use common::{EXCLUSIVE, PARALLEL};
+pub use json::{documents_schema, settings_schema};
 pub use settings::{GENERATED_SETTINGS, SETTINGS};
 
 use crate::diagnostic::one_of;
@@ -34,6 +36,8 @@ pub enum Shape {
     /// A whole number within these bounds.
     Count(u64, u64),
     OneOf(&'static [&'static str]),
+    /// One of these, or a store that is defined as a command.
+    Store(&'static [&'static str]),
     /// A scalar that a deployer gets.
     Scalar(Tokens),
     /// Any tree that a deployer gets. Here `null` is a value.
@@ -70,7 +74,7 @@ impl Shape {
             Self::Text | Self::Name | Self::Folder | Self::Scalar(_) => "text".to_owned(),
             Self::Flag => one_of(["true", "false"]),
             Self::Count(least, most) => format!("a whole number from {least} to {most}"),
-            Self::OneOf(words) => one_of(words.iter().copied()),
+            Self::OneOf(words) | Self::Store(words) => one_of(words.iter().copied()),
             Self::List(_) | Self::ListBy(..) => "a list".to_owned(),
             Self::Map(_) | Self::Record(_) => "a map".to_owned(),
             Self::Either(shapes) => {
@@ -87,10 +91,12 @@ pub struct Key {
     shape: Shape,
     is_required: bool,
     only_in: Option<Version>,
+    /// What an editor shows beside it.
+    about: Option<&'static str>,
 }
 
 const fn key(name: &'static str, shape: Shape) -> Key {
-    Key { name, shape, is_required: false, only_in: None }
+    Key { name, shape, is_required: false, only_in: None, about: None }
 }
 
 const fn required(name: &'static str, shape: Shape) -> Key {
@@ -98,6 +104,14 @@ const fn required(name: &'static str, shape: Shape) -> Key {
 }
 
 impl Key {
+    fn is_in(&self, version: Version) -> bool {
+        self.only_in.is_none_or(|only| only == version)
+    }
+
+    const fn about(self, text: &'static str) -> Self {
+        Self { about: Some(text), ..self }
+    }
+
     const fn v1(self) -> Self {
         Self { only_in: Some(Version::V1), ..self }
     }

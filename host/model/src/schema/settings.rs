@@ -1,33 +1,49 @@
 //! The keys of `cofferdam.yaml`.
 
 use super::Shape::{self, Flag, Map, OneOf, Record, Text};
-use super::common::NAMES;
-use super::{Key, key};
+use super::common::{NAMES, SECONDS};
+use super::{Key, key, required};
 
 const GRANT: Shape = Record(&[
-    key("presets", NAMES),
-    key("env", NAMES),
-    key("read", NAMES),
-    key("write", NAMES),
-    key("network", Flag),
-    key("secrets", NAMES),
+    key("presets", NAMES).about("Named sets of variables, files and sockets"),
+    key("env", NAMES).about("Environment variables; `*` stands for anything"),
+    key("read", NAMES).about("Paths that the tools may read"),
+    key("write", NAMES).about("Paths that the tools may write"),
+    key("network", Flag).about("Whether the tools may use the network"),
+    key("secrets", NAMES).about("The secrets that a third party's deployer may have"),
 ]);
 
-const TOOLS: Key = key("tools", Map(&Text));
-const ACCESS: Key = key("access", Map(&GRANT));
-const SET_ENV: Key = key("set_env", Map(&Text));
-const STATE: Key = key("state", OneOf(&["local"]));
+const TOOLS: Key = key("tools", Map(&Text)).about("For each tool, a name on `PATH` or a path");
+const ACCESS: Key = key("access", Map(&GRANT)).about("Grants, by provisioner");
+const SET_ENV: Key = key("set_env", Map(&Text)).about("Environment variables for the tools");
+const STATE: Key = key("state", OneOf(&["local"])).about("Local state may be created under CI");
 
-const STAGE: Shape = Record(&[TOOLS, key("access", GRANT), SET_ENV, STATE, key("always", Flag)]);
-const DEPLOYMENT: Shape = Record(&[TOOLS, ACCESS, SET_ENV, STATE, key("stages", Map(&STAGE))]);
+const STAGE: Shape = Record(&[
+    TOOLS,
+    key("access", GRANT).about("What this stage's tools may reach"),
+    SET_ENV,
+    STATE,
+    key("always", Flag).about("Run it even after a failure or an interrupt"),
+]);
+const DEPLOYMENT: Shape =
+    Record(&[TOOLS, ACCESS, SET_ENV, STATE, key("stages", Map(&STAGE)).about("Settings by stage")]);
+
+const STORE: Shape = Record(&[
+    required("command", NAMES).about("The program and its arguments, with `{value}`"),
+    key("default_field", Text).about("The `{field}` of a value that has no `#`"),
+    key("exact", Flag).about("Keep a line end, and accept empty output"),
+    key("timeout", SECONDS).about("In seconds"),
+]);
 
 pub const SETTINGS: Shape = Record(&[
     TOOLS,
     ACCESS,
     STATE,
-    key("deployments", Map(&DEPLOYMENT)),
-    key("deployers", Map(&Record(&[key("source", Text), key("confinement", OneOf(&["none"]))]))),
-    key("policy", NAMES),
+    key("deployments", Map(&DEPLOYMENT)).about("Settings by deployment"),
+    key("deployers", Map(&Record(&[key("source", Text), key("confinement", OneOf(&["none"]))])))
+        .about("Third parties' deployers, by name"),
+    key("stores", Map(&STORE)).about("Stores that are a command, by name"),
+    key("policy", NAMES).about("Files and folders of policies"),
 ]);
 
 /// What a front end that generates documents may add.

@@ -8,14 +8,18 @@ const REMOTE: Shape = Record(&[
     required("name", Text),
     required("type", OneOf(&["git", "oci", "helm", "local"])),
     required("url", Text),
-    key("reference", Text),
-    key("fetch", OneOf(&["strata", "external"])),
+    key("reference", Text).about("A tag, a branch or a commit"),
+    key("fetch", OneOf(&["strata", "external"]))
+        .about("With `external`, you put the files in place"),
     key("integration", Any),
     DESCRIPTION,
 ]);
 
 pub const SOLUTION: Shape = Record(&[
-    key("discovery", Record(&[key("exclude", NAMES)])),
+    key(
+        "discovery",
+        Record(&[key("exclude", NAMES).about("Paths that are not searched for documents")]),
+    ),
     key("remotes", ListBy("name", &REMOTE)),
     key("configuration", Any),
     DESCRIPTION,
@@ -31,9 +35,10 @@ const OUTPUT: Shape = Record(&[
 const PROVISIONER: Shape = Record(&[
     required("name", Text),
     required("provisioner", Text).v1(),
-    required("tool", Text).v2(),
+    required("tool", Text).about("The deployer").v2(),
     SOURCE,
-    key("backend", Record(&[required("type", Text), key("configuration", TOOL_MAP)])),
+    key("backend", Record(&[required("type", Text), key("configuration", TOOL_MAP)]))
+        .about("Where the tool keeps its state"),
     key("configuration", TOOL_MAP),
     key("properties", TOOL_MAP),
     key("script", Record(&[required("file", Text), key("args", VALUES)])).v2(),
@@ -126,8 +131,8 @@ const PROVIDER_SLOT: Shape =
 pub const WORKSPACE: Shape = Record(&[
     key("providers", FILE_REFERENCES).v1(),
     key("providers", ListBy("slot", &PROVIDER_SLOT)).v2(),
-    key("provisioners", ListBy("name", &PROVISIONER)),
-    key("execution", ListBy("name", &STEP)).v2(),
+    key("provisioners", ListBy("name", &PROVISIONER)).about("The tools and their sources"),
+    key("execution", ListBy("name", &STEP)).about("The stages").v2(),
     key("topology", ListBy("name", &TOPOLOGY)),
     key("resources", ListBy("name", &RESOURCE)),
     key("namespaces", FILE_REFERENCES).v1(),

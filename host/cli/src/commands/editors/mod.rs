@@ -1,13 +1,51 @@
 //! What editors and shells need to complete our files and commands.
 
+use clap::CommandFactory;
+use clap_complete::Shell;
 use cofferdam_engine::Failure;
+use serde_json::json;
 
 use super::Session;
+use crate::args::Arguments;
 use crate::exit::Exit;
 
 #[derive(clap::Subcommand)]
-pub enum EditorCommand {}
+pub enum EditorCommand {
+    /// Print a JSON Schema, with which an editor completes and checks a file
+    #[command(after_help = "Example: cofferdam schema settings > settings.schema.json")]
+    Schema {
+        #[arg(default_value = "documents")]
+        subject: Subject,
+    },
+    /// Print a script that completes these commands in a shell
+    #[command(after_help = "Example: source <(cofferdam completions bash)")]
+    Completions { shell: Shell },
+}
 
-pub fn dispatch(command: EditorCommand, _session: &Session) -> Result<Exit, Failure> {
-    match command {}
+#[derive(Clone, Copy, clap::ValueEnum)]
+pub enum Subject {
+    /// Deployments, workspaces, environments and the other kinds
+    Documents,
+    /// `cofferdam.yaml`
+    Settings,
+}
+
+pub fn dispatch(command: EditorCommand, session: &Session) -> Result<Exit, Failure> {
+    let (object, text) = match command {
+        EditorCommand::Schema { subject } => {
+            let schema = match subject {
+                Subject::Documents => cofferdam_model::documents_schema(),
+                Subject::Settings => cofferdam_model::settings_schema(),
+            };
+            (json!({"schema": schema}), format!("{schema:#}\n"))
+        }
+        EditorCommand::Completions { shell } => {
+            let (mut command, mut script) = (Arguments::command(), Vec::new());
+            let name = command.get_name().to_owned();
+            clap_complete::generate(shell, &mut command, name, &mut script);
+            let script = String::from_utf8_lossy(&script).into_owned();
+            (json!({"script": script}), script)
+        }
+    };
+    Ok(session.terminal.result(Exit::Done, &object, &text))
 }

@@ -1,0 +1,91 @@
+//! Running a program of the operator's own, with their environment and their files.
+
+use std::collections::VecDeque;
+use std::time::{Duration, Instant};
+
+use cofferdam_exec::{Capture, Confinement, Job, Stopped, find_program, temp_dir};
+use cofferdam_model::{Diagnostic, Secret};
+use cofferdam_sandbox::Host;
+use indexmap::IndexMap;
+
+/// How much of what a failed program said is repeated.
+const KEPT_LINES: usize = 12;
+
+pub struct OwnProgram<'a> {
+    pub program: &'a str,
+    pub args: &'a [String],
+    pub timeout: Duration,
+}
+
+/// Has no `Debug`, because it holds secrets.
+pub struct Ended<'a> {
+    program: &'a str,
+    pub code: i32,
+    stopped: Option<Stopped>,
+    pub stdout: Vec<u8>,
+    stderr: VecDeque<String>,
+}
+
+impl<'a> OwnProgram<'a> {
+    /// Starts it in the root. Nothing that it prints is shown or logged.
+    pub fn run(
+        &self,
+        host: &Host,
+        set_env: &IndexMap<String, String>,
+    ) -> Result<Ended<'a>, Diagnostic> {
+        let (name, root) = (self.program, &host.layout.root);
+        let mut env: IndexMap<_, _> =
+            host.ambient.iter().map(|(name, value)| (name.to_owned(), value.to_owned())).collect();
+        env.extend(set_env.clone());
+        let search_path = env.get("PATH").map_or("", String::as_str);
+        let program = find_program(name, search_path, root).ok_or_else(|| {
+            Diagnostic::error(format!("there is no program `{name}`"))
+                .hint("install it, or give its path under `stores` in `cofferdam.yaml`")
+        })?;
+        let cannot_run = |error| Diagnostic::error(format!("cannot run `{name}`: {error}"));
+        let temp = temp_dir(host.ambient.path("TMPDIR").as_deref()).map_err(cannot_run)?;
+        let job = Job {
+            program,
+            args: self.args.to_vec(),
+            env: env.into_iter().collect(),
+            dir: root.clone(),
+            temp: temp.path().to_owned(),
+            stdin: None,
+            files: Vec::new(),
+            capture: Some(Capture::Stdout { echo: false }),
+            confinement: Confinement {
+                write: vec!["/".into()],
+                network: true,
+                ..Default::default()
+            },
+            deadline: Instant::now() + self.timeout,
+        };
+        let mut stderr = VecDeque::new();
+        let mut keep = |line: &str| {
+            stderr.extend((!line.trim().is_empty()).then(|| line.to_owned()));
+            stderr.drain(..stderr.len().saturating_sub(KEPT_LINES));
+        };
+        let finished = host.runner.run(job, &mut keep).map_err(cannot_run)?;
+        let (code, stopped, stdout) = (finished.code, finished.stopped, finished.captured);
+        Ok(Ended { program: name, code, stopped, stdout, stderr })
+    }
+}
+
+impl Ended<'_> {
+    /// Its output, if it succeeded.
+    pub fn printed(self) -> Result<Secret, Diagnostic> {
+        let what = match (self.stopped, self.code, String::from_utf8(self.stdout)) {
+            (None, 0, Ok(text)) if !text.contains('\0') => return Ok(Secret::new(text)),
+            (None, 0, _) => "printed something other than UTF-8 text".to_owned(),
+            (None, code, _) => format!("exited with {code}"),
+            (Some(Stopped::TimedOut), ..) => "ran past the store's `timeout`".to_owned(),
+            (Some(Stopped::CapturedTooMuch), ..) => "printed too much".to_owned(),
+            (Some(Stopped::Interrupted), ..) => "was interrupted".to_owned(),
+        };
+        let hint = match Vec::from(self.stderr).join("\n") {
+            said if said.is_empty() => "run it yourself; here it has no terminal to ask on".into(),
+            said => format!("it said: {said}"),
+        };
+        Err(Diagnostic::error(format!("`{}` {what}", self.program)).hint(hint))
+    }
+}
