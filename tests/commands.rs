@@ -21,6 +21,7 @@ fn the_example_plans_deploys_and_destroys() {
     --- stderr
     [database] = planned
     [site] = deferred
+    [the run's id and hash]
     ");
     assert_snapshot!(project.run("deploy --yes"), @r#"
     exit 0
@@ -38,6 +39,7 @@ fn the_example_plans_deploys_and_destroys() {
     [site] connecting to 127.0.0.1:5432 with the password ***
     [site] > output
     [site] = applied
+    [the run's id and hash]
     "#);
     assert_snapshot!(project.run("output"), @r#"
     exit 0
@@ -59,6 +61,7 @@ fn the_example_plans_deploys_and_destroys() {
     [database] > destroy
     [database] stopped the database
     [database] = destroyed
+    [the run's id and hash]
     ");
     assert_eq!(project.run("output").exits(0).stdout, "");
     project.ok("destroy --force").gives("site=skipped database=destroyed");
@@ -183,7 +186,9 @@ fn a_run_leaves_its_logs_and_its_record() {
         1
     );
     assert_eq!(ran.log("commands.txt").lines().count(), 4);
-    assert_eq!(ran.log("recap.txt"), "database  applied\nsite      applied\n");
+    assert!(
+        ran.log("recap.txt").starts_with("database  applied\nsite      applied\n\noutcome: done")
+    );
     assert_eq!(ran.log("errors.txt"), "");
     assert!(
         ran.events("process_ended")

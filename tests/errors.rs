@@ -79,6 +79,7 @@ fn a_missing_script() {
       |                                                                            ^^^^
       |
       = hint: create it, or correct the path
+    [the run's id and hash]
     ");
 }
 

@@ -1,8 +1,9 @@
 format: 1
 name: terraform
 description: Plans and applies a Terraform or OpenTofu module.
-steps: [setup, check, plan, show_plan, apply, output, plan_destroy, destroy]
+steps: [setup, check, plan, show_plan, apply, output, plan_destroy, destroy, exec]
 cacheable: [setup, check]
+runs_ahead: true
 settings:
   type: object
   additionalProperties: false
@@ -36,6 +37,7 @@ fixed:
 state: ["*.tfstate", "*.tfstate.backup", terraform.tfstate.d]
 ignore: [.terraform]
 scratch: ["cofferdam-*.tfplan"]
+returns: [.terraform.lock.hcl]
 access: {presets: [terraform, path], network: true, project: mirrored}
 tools:
   terraform: [terraform, tofu]
@@ -78,7 +80,15 @@ commands:
   plan: &plan
     tool: terraform
     steps: [plan]
-    args: [plan, -input=false, -no-color, -detailed-exitcode, -out=cofferdam-apply.tfplan, *var_files, *variables]
+    args:
+      - plan
+      - -input=false
+      - -no-color
+      - -detailed-exitcode
+      - &arguments {repeat: ["{argument:argument}"]}
+      - -out=cofferdam-apply.tfplan
+      - *var_files
+      - *variables
     env: *env
     holes: *holes
   show-apply: &show
@@ -108,7 +118,7 @@ commands:
   plan-destroy:
     <<: *plan
     steps: [plan_destroy]
-    args: [plan, -destroy, -input=false, -no-color, -detailed-exitcode, -out=cofferdam-destroy.tfplan, *var_files, *variables]
+    args: [plan, -destroy, -input=false, -no-color, -detailed-exitcode, *arguments, -out=cofferdam-destroy.tfplan, *var_files, *variables]
   show-destroy:
     <<: *show
     steps: [plan_destroy]
@@ -133,3 +143,20 @@ commands:
       format: json
       keep: ["*.sensitive", {path: "*.value", unless: "*.sensitive"}]
       hold: ["*.value"]
+
+  # The inputs come straight after the subcommand, since options may not follow an address.
+  exec:
+    tool: terraform
+    steps: [exec]
+    args:
+      - "{subcommand:argument}"
+      - repeat: ["-backend-config={backend_file:source}"]
+      - optional: ["-backend-config={backend:data}"]
+      - *var_files
+      - *variables
+      - *arguments
+    env: {<<: *env, TF_INPUT: "0"}
+    holes:
+      <<: *holes
+      backend: {file: backend.json}
+    capture: {format: text}

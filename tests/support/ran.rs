@@ -118,6 +118,9 @@ impl fmt::Display for Ran {
         let whole = whole.replace(&*self.root.to_string_lossy(), "ROOT");
         whole.lines().try_for_each(|line| match line.split_once("ROOT/.cofferdam/runs/") {
             Some((before, _)) if !before.contains('{') => writeln!(f, "{before}[a run's file]"),
+            _ if line.contains(" is recorded, ending in ") => {
+                writeln!(f, "[the run's id and hash]")
+            }
             _ => writeln!(f, "{line}"),
         })
     }

@@ -19,6 +19,8 @@ pub struct Scripts {
     phases: IndexMap<String, Vec<Script>>,
     /// The provisioner's own script, which runs in its mirrored source.
     own: Option<Script>,
+    /// The phase, if this stage stands for one of the deployment's hooks.
+    hook: Option<String>,
     environment: Environment,
 }
 
@@ -40,7 +42,8 @@ impl Scripts {
 
     fn run_phase(&self, phase: &str) -> Result<Effect> {
         for script in self.phase(phase) {
-            self.environment.run(Self::command(script, "", phase), script)?;
+            let name = self.hook.as_deref().unwrap_or(phase);
+            self.environment.run(Self::command(script, "", name), script)?;
         }
         Ok(if self.phase(phase).is_empty() { Effect::Skipped } else { Effect::Changed })
     }
@@ -53,6 +56,9 @@ impl Deployer for Scripts {
             let scripts = entries.iter().map(|entry| Script::read(entry)).collect::<Result<_>>()?;
             self.phases.insert(phase, scripts);
         }
+        self.hook = inputs::parse("/stage/hook")?;
+        script::read_neighbours(self.phases.values().flatten())?;
+
         let mut mirror = Vec::new();
         if !inputs::keys("/stage/script")?.is_empty() {
             let own = Script::read("/stage/script/file")?;

@@ -1,6 +1,9 @@
 //! One of the operator's scripts, and the interpreter that runs it.
 
-use cofferdam_sdk::{Error, Result, files, inputs};
+use std::collections::BTreeSet;
+
+use cofferdam_sdk::files::{self, Kind};
+use cofferdam_sdk::{Error, Result, inputs, path};
 
 pub struct Script {
     pub path: String,
@@ -11,20 +14,38 @@ pub struct Script {
     is_shared: bool,
 }
 
+fn interpreter(path: &str) -> Option<&'static str> {
+    match path.rsplit_once('.')?.1 {
+        "sh" | "bash" => Some("bash"),
+        "py" => Some("python"),
+        "ps1" => Some("pwsh"),
+        _ => None,
+    }
+}
+
+/// A script may load those beside it. Once they are read, an edit to one counts as a change to the
+/// stage, for `--changed` and for a reviewed plan.
+pub fn read_neighbours<'a>(scripts: impl Iterator<Item = &'a Script>) -> Result {
+    for folder in scripts.map(|script| path::parent(&script.path)).collect::<BTreeSet<_>>() {
+        // The root may hold anything, such as links that lead out of the project.
+        for (name, kind) in files::entries(folder).unwrap_or_default() {
+            if kind == Kind::File && interpreter(&name).is_some() {
+                files::read(&path::join(folder, &name))?;
+            }
+        }
+    }
+    Ok(())
+}
+
 impl Script {
     /// Reads the script that the input at `pointer` names.
     pub fn read(pointer: &str) -> Result<Self> {
         let path: String = inputs::parse(pointer)?;
         let invalid = |message: String| Error::invalid(message).at_input(pointer);
-        let tool = match path.rsplit('.').next() {
-            Some("sh" | "bash") => "bash",
-            Some("py") => "python",
-            Some("ps1") => "pwsh",
-            _ => {
-                return Err(invalid(format!("no interpreter is known for `{path}`"))
-                    .hint("a script's name ends in `.sh`, `.bash`, `.py` or `.ps1`"));
-            }
-        };
+        let tool = interpreter(&path).ok_or_else(|| {
+            invalid(format!("no interpreter is known for `{path}`"))
+                .hint("a script's name ends in `.sh`, `.bash`, `.py` or `.ps1`")
+        })?;
         if !files::is_file(&path)? {
             return Err(invalid(format!("the script `{path}` does not exist"))
                 .hint("create it, or correct the path"));

@@ -85,6 +85,10 @@ impl<D: Deployer + Default + 'static> wit::Guest for Exported<D> {
     fn destroy() -> Result<Effect> {
         Self::with(|deployer| deployer.destroy())
     }
+
+    fn exec() -> Result<wit::Executed> {
+        Self::with(|deployer| deployer.exec())
+    }
 }
 
 fn send_plan(plan: Plan) -> wit::Plan {

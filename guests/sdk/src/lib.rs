@@ -20,7 +20,7 @@ mod steps;
 pub mod testing;
 
 pub use bindings::cofferdam::deployer::errors::{Error, Location, Problem};
-pub use bindings::exports::cofferdam::deployer::steps::{Action, Change, Effect};
+pub use bindings::exports::cofferdam::deployer::steps::{Action, Change, Effect, Executed};
 pub use cofferdam_value::{Escape, IndexMap, Plain, pointer};
 pub use command::{Command, Outcome, check_export, find_tool, pause};
 pub use error::{Optional, Result};

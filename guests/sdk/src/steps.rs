@@ -1,6 +1,6 @@
 //! What a deployer implements, and what its steps give back.
 
-use crate::{Change, Effect, Error, Result, Value, inputs};
+use crate::{Change, Effect, Error, Executed, Result, Value, inputs};
 
 /// One instance serves one stage. Implement the steps that the manifest lists; the host calls no
 /// other, apart from the first three.
@@ -52,6 +52,11 @@ pub trait Deployer {
 
     fn destroy(&mut self) -> Result<Effect> {
         missing("destroy")
+    }
+
+    /// Runs the tool with the operator's own arguments, at `/run/arguments`.
+    fn exec(&mut self) -> Result<Executed> {
+        missing("exec")
     }
 }
 

@@ -1,7 +1,7 @@
 //! Where a stage's state is, and the guards against planning with the wrong one.
 
 use cofferdam_sdk::{
-    Error, IndexMap, Optional, Result, State, StateHome, Value, files, inputs, path,
+    Error, IndexMap, Optional, Part, Result, Secret, State, StateHome, Value, files, inputs, path,
 };
 
 use crate::module::Module;
@@ -67,7 +67,7 @@ impl Backend {
         } else {
             let keys = ADDRESS_KEYS.split_whitespace();
             let mut address: IndexMap<&str, Value> =
-                keys.filter_map(|key| Some((key, setting(key)?.clone()))).collect();
+                keys.filter_map(|key| Some((key, without_login(setting(key)?)))).collect();
             if address.is_empty() {
                 // It is all in the environment, so there is nothing to compare with other stages.
                 address.insert("deployment", inputs::get("/stage/deployment")?);
@@ -84,6 +84,15 @@ impl Backend {
     /// and create it on first use.
     pub fn selects_workspace_in_init(&self) -> bool {
         ["cloud", "remote"].contains(&self.kind.as_str())
+    }
+}
+
+/// The address is shown to the operator, and a URL or connection string may hold a password.
+fn without_login(setting: &Value) -> Value {
+    match setting.as_str() {
+        Some(text) if text.contains("password") => Value::Secret(Secret::join(&[Part::Text(text)])),
+        Some(text) => text.rsplit('@').next().into(),
+        None => setting.clone(),
     }
 }
 

@@ -10,8 +10,8 @@ mod syntax;
 mod variables;
 
 use cofferdam_sdk::{
-    Command, Deployer, Effect, Error, Footprint, Output, Plan, Result, Value, deployer, files,
-    find_tool, inputs, path,
+    Command, Deployer, Effect, Error, Executed, Footprint, Output, Plan, Result, Value, deployer,
+    files, find_tool, inputs, path,
 };
 
 use backend::Backend;
@@ -22,6 +22,8 @@ use settings::Settings;
 use variables::OwnValues;
 
 deployer!(Terraform, "../manifest.yaml");
+
+const LOCK_FILE: &str = ".terraform.lock.hcl";
 
 #[derive(Default)]
 pub struct Terraform {
@@ -46,6 +48,16 @@ impl Terraform {
         command.fill_each("var_file", &self.settings.var_files).data("variables", variables)
     }
 
+    fn with_backend(&self, command: Command) -> Command {
+        if self.backend.kind == "cloud" {
+            return command;
+        }
+        let configuration = Value::Map(self.backend.configuration.clone());
+        command
+            .fill_each("backend_file", &self.settings.backend_files)
+            .data("backend", configuration)
+    }
+
     /// Fails if a variable that must have a value has none.
     fn check_fed(&self, generated: &Generated) -> Result {
         let mut required = self.module.variables.iter().filter(|(_, it)| !it.has_default);
@@ -57,7 +69,15 @@ impl Terraform {
 
     /// `None` if nothing would change.
     fn save_plan(&self, plan: &str, show: &str) -> Result<Option<Saved>> {
-        match self.with_variables(self.command(plan)).outcome()?.code {
+        let arguments: Vec<String> = inputs::parse("/run/arguments")?;
+        // A destroy would be applied, and reported, as a deploy.
+        let destroys = |argument: &&String| argument.trim_start_matches('-').starts_with("destroy");
+        if let Some(argument) = arguments.iter().find(destroys) {
+            return Err(Error::invalid(format!("`{argument}` cannot be passed to a plan"))
+                .hint("use `cofferdam destroy`"));
+        }
+        let plan = self.command(plan).fill_each("argument", inputs::children("/run/arguments")?);
+        match self.with_variables(plan).outcome()?.code {
             0 => Ok(None),
             2 => Ok(Some(Saved(self.command(show).run()?))),
             code => Err(Error::ToolFailed(code)),
@@ -90,7 +110,7 @@ impl Deployer for Terraform {
 
         let mut requirements: String =
             self.module.requirements.iter().map(|it| format!("{it}\n")).collect();
-        let lock_file = path::join(&source, ".terraform.lock.hcl");
+        let lock_file = path::join(&source, LOCK_FILE);
         self.has_lock_file = files::is_file(&lock_file)?;
         if self.has_lock_file {
             requirements += &files::read_text(&lock_file)?;
@@ -133,18 +153,14 @@ impl Deployer for Terraform {
     }
 
     fn setup(&mut self) -> Result {
-        let mut init = match self.backend.selects_workspace_in_init() {
+        let init = match self.backend.selects_workspace_in_init() {
             true => self.command("init"),
             false => Command::new("init"),
         };
         // The host guards against a changed address, and no state is ever migrated on the way.
-        if self.backend.kind != "cloud" {
-            init = init
-                .flag("reconfigure", true)
-                .fill_each("backend_file", &self.settings.backend_files)
-                .data("backend", Value::Map(self.backend.configuration.clone()));
-        }
-        let init = self.with_variables(init).flag("unlocked", !self.has_lock_file);
+        let init = init.flag("reconfigure", self.backend.kind != "cloud");
+        let init =
+            self.with_variables(self.with_backend(init)).flag("unlocked", !self.has_lock_file);
         match init.run() {
             // The lock file is then one that an earlier `init` left, and may predate an edit.
             Err(Error::ToolFailed(_))
@@ -202,5 +218,27 @@ impl Deployer for Terraform {
     fn destroy(&mut self) -> Result<Effect> {
         let plan = self.destroy_plan.take();
         self.carry_out("destroy", plan)
+    }
+
+    fn exec(&mut self) -> Result<Executed> {
+        let subcommand: String = inputs::parse("/run/arguments/0")?;
+        let rest = inputs::children("/run/arguments")?.into_iter().skip(1);
+        let command =
+            self.command("exec").fill("subcommand", "/run/arguments/0").fill_each("argument", rest);
+        let command = match subcommand.as_str() {
+            "init" => self.with_variables(self.with_backend(command)),
+            "import" | "plan" | "apply" | "destroy" | "refresh" | "console" | "test" => {
+                self.with_variables(command)
+            }
+            _ => command,
+        };
+        let outcome = command.outcome()?;
+        let locks_providers =
+            outcome.code == 0 && ["init", "providers"].contains(&subcommand.as_str());
+        Ok(Executed {
+            code: outcome.code,
+            printed: outcome.captured.as_str().unwrap_or_default().to_owned(),
+            returns: locks_providers.then(|| LOCK_FILE.to_owned()).into_iter().collect(),
+        })
     }
 }

@@ -20,6 +20,7 @@ impl From<Outcome> for Exit {
     fn from(outcome: Outcome) -> Self {
         match outcome {
             Outcome::Done => Self::Done,
+            Outcome::ChangesRemain => Self::ChangesRemain,
             Outcome::Failed => Self::Failed,
             Outcome::Usage => Self::Usage,
             Outcome::Invalid => Self::Invalid,

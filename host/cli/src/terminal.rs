@@ -12,13 +12,14 @@ use cofferdam_engine::{Failure, Observer, StageReport, Status};
 use cofferdam_exec::printable;
 use cofferdam_model::{Diagnostic, Diagnostics, Step};
 use cofferdam_sandbox::{Level, Verdict};
+use cofferdam_value::IndexMap;
 use serde::Serialize;
 
 use crate::exit::Exit;
 
 pub struct Terminal {
     pub json: bool,
-    verbose: bool,
+    pub verbose: bool,
     root: OnceLock<PathBuf>,
     /// Plans are confirmed without asking.
     says_yes: AtomicBool,
@@ -127,6 +128,16 @@ impl Terminal {
     }
 }
 
+/// A line that says what a stage acts on, if anything does.
+pub fn target(settings: &IndexMap<String, String>) -> String {
+    let settings: Vec<_> = settings.iter().map(|(name, value)| format!("{name}={value}")).collect();
+    if settings.is_empty() {
+        String::new()
+    } else {
+        printable(&format!("  on {}\n", settings.join(", ")))
+    }
+}
+
 /// A line for each change.
 pub fn changes(verdict: &Verdict) -> String {
     match verdict {
@@ -154,7 +165,7 @@ impl Observer for Terminal {
         }
     }
 
-    fn confirm(&self, stage: &str, verdict: &Verdict) -> bool {
+    fn confirm(&self, stage: &str, verdict: &Verdict, acts_on: &IndexMap<String, String>) -> bool {
         if self.says_yes.load(Ordering::Relaxed) {
             return true;
         }
@@ -162,7 +173,7 @@ impl Observer for Terminal {
             Verdict::CannotTell => format!("`{stage}` cannot tell what it would change.\n"),
             _ => format!("`{stage}` would:\n{}", changes(verdict)),
         };
-        self.agrees(&format!("\n{plan}Apply `{stage}`?"))
+        self.agrees(&format!("\n{plan}{}Apply `{stage}`?", target(acts_on)))
     }
 
     fn finished(&self, stage: &StageReport) {

@@ -1,16 +1,17 @@
 //! The way in: one project, and the commands that involve its deployers.
 
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
 use cofferdam_exec::{Masker, Runner};
 use cofferdam_model::{Ambient, Deployment, Diagnostic, Listing, Project, Severity};
-use cofferdam_sandbox::{Host, Layout};
+use cofferdam_sandbox::{Host, Layout, Outputs};
 
 use crate::deployers::{BuiltIn, Catalog};
 use crate::failure::unknown;
 use crate::run::{Goal, Request, Run};
-use crate::{Failure, Observer, Outcome, Report};
+use crate::{Failure, Observer, Outcome, Report, Stopper};
 
 /// Caps the Landlock ABI, to see what an older kernel would do.
 const OLDER_KERNEL: &str = "COFFERDAM_LANDLOCK_ABI";
@@ -20,6 +21,9 @@ pub struct Engine {
     pub(crate) ambient: Ambient,
     pub(crate) masker: Arc<Masker>,
     pub(crate) runner: Arc<Runner>,
+    pub(crate) cleanup_runner: Arc<Runner>,
+    /// The outputs that one deployment has given for another, by `DEPLOYMENT/STAGE`.
+    pub(crate) supplies: Mutex<HashMap<String, Arc<Outputs>>>,
     pub(crate) observer: Arc<dyn Observer>,
     pub(crate) built_in: &'static [BuiltIn],
     pub(crate) catalog: Mutex<Catalog>,
@@ -44,24 +48,60 @@ impl Engine {
         observer: Arc<dyn Observer>,
     ) -> Result<Self, Failure> {
         let masker = Arc::new(Masker::default());
-        let runner = Arc::new(Runner::new(supervisor, masker.clone()));
-        if let Some(abi) = ambient.get(OLDER_KERNEL).and_then(|abi| abi.parse().ok()) {
-            runner.limit_landlock_abi(abi);
-        }
+        let [runner, cleanup_runner] = [(); 2].map(|()| {
+            let runner = Runner::new(supervisor.clone(), masker.clone());
+            ambient
+                .get(OLDER_KERNEL)
+                .and_then(|abi| abi.parse().ok())
+                .into_iter()
+                .for_each(|abi| runner.limit_landlock_abi(abi));
+            Arc::new(runner)
+        });
+        let (project, supplies, catalog) =
+            (Project::open(start)?, Mutex::default(), Mutex::default());
         Ok(Self {
-            project: Project::open(start)?,
+            project,
             ambient,
             masker,
             runner,
+            cleanup_runner,
+            supplies,
             observer,
             built_in,
-            catalog: Mutex::default(),
+            catalog,
         })
     }
 
-    /// For interrupting a run from another thread.
+    /// The same engine on another project, such as this one at an earlier commit.
+    pub fn with_project(&self, project: Project) -> Self {
+        Self {
+            project,
+            ambient: self.ambient.clone(),
+            masker: self.masker.clone(),
+            runner: self.runner.clone(),
+            cleanup_runner: self.cleanup_runner.clone(),
+            supplies: Mutex::default(),
+            observer: self.observer.clone(),
+            built_in: self.built_in,
+            catalog: Mutex::default(),
+        }
+    }
+
     pub fn runner(&self) -> Arc<Runner> {
         self.runner.clone()
+    }
+
+    pub fn stopper(&self) -> Stopper {
+        Stopper { runner: self.runner.clone(), cleanup_runner: self.cleanup_runner.clone() }
+    }
+
+    /// Who is running this, for the record. The name is only what the environment says.
+    pub(crate) fn user(&self) -> String {
+        let id = rustix::process::getuid().as_raw();
+        self.ambient
+            .get("USER")
+            .or(self.ambient.get("LOGNAME"))
+            .map_or(format!("uid {id}"), |name| format!("{name} (uid {id})"))
     }
 
     /// A deployment by name or file; with neither, the only one.
@@ -109,15 +149,12 @@ impl Engine {
         Layout::new(&self.project.root, &self.ambient)
     }
 
-    pub(crate) fn host(&self, key: [u8; 32]) -> Arc<Host> {
-        Host::new(
-            self.layout(),
-            self.ambient.clone(),
-            self.masker.clone(),
-            self.runner.clone(),
-            key,
-        )
-        .into()
+    /// For ordinary stages, and for those that clean up.
+    pub(crate) fn hosts(&self, key: [u8; 32]) -> (Arc<Host>, Arc<Host>) {
+        let host = |runner: &Arc<Runner>| {
+            Host::new(self.layout(), self.ambient.clone(), self.masker.clone(), runner.clone(), key)
+        };
+        (host(&self.runner).into(), host(&self.cleanup_runner).into())
     }
 
     /// Every error in one deployment, or in the whole project. Starts no process, reads no secret

@@ -6,6 +6,8 @@ use cofferdam_model::{Diagnostic, Diagnostics};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Outcome {
     Done,
+    /// A reviewed plan stopped at a stage that nobody has reviewed.
+    ChangesRemain,
     /// By a grant, a guard or the operator.
     Refused,
     /// A step failed.

@@ -1,23 +1,34 @@
 //! Orders a deployment's stages, runs their steps, and records the run.
 
 mod contract;
+mod audit;
 mod deployers;
 mod engine;
 mod failure;
+mod fingerprint;
+mod fleet;
+mod git;
 mod http;
 mod lock;
+mod plan_file;
 mod report;
 mod run;
 mod run_log;
 mod schedule;
 mod state;
 mod stores;
+mod stopper;
 mod values;
 
 pub use contract::{Check, Finding};
+pub use audit::{Integrity, PastRun, StageStatus, Verification};
 pub use deployers::{BuiltIn, Candidate, Listed};
 pub use engine::{Engine, Validation};
 pub use failure::{Failure, Outcome, unknown};
+pub use git::Commit;
+pub use plan_file::PlanFile;
 pub use report::{Observer, Report, StageReport, Status};
 pub use run::{Goal, Request};
 pub use stores::{Initialised, SecretEntry};
+pub use run::{Goal, Only, Request};
+pub use stopper::Stopper;

@@ -8,9 +8,9 @@ use cofferdam_model::{Diagnostic, Step, Value};
 use cofferdam_sandbox::{Action, Level, Verdict};
 use cofferdam_value::Plain;
 use indexmap::IndexMap;
-use serde::{Serialize, Serializer};
+use serde::{Deserialize, Serialize, Serializer};
 
-use crate::Outcome;
+use crate::{Outcome, PlanFile};
 
 /// Stages run side by side, so any of these may be called from any thread.
 pub trait Observer: Send + Sync {
@@ -19,7 +19,7 @@ pub trait Observer: Send + Sync {
     fn step(&self, stage: &str, step: Step);
     fn line(&self, stage: &str, level: Level, text: &str);
     /// Whether to apply this plan.
-    fn confirm(&self, stage: &str, verdict: &Verdict) -> bool;
+    fn confirm(&self, stage: &str, verdict: &Verdict, target: &IndexMap<String, String>) -> bool;
     fn finished(&self, stage: &StageReport);
 }
 
@@ -31,6 +31,10 @@ pub struct Report {
     pub run: Option<String>,
     /// The run's folder.
     pub logs: Option<PathBuf>,
+    /// What the run's record ends in.
+    pub audit_hash: Option<String>,
+    #[serde(skip)]
+    pub plan_file: Option<PlanFile>,
     pub deployment: String,
     pub stages: Vec<StageReport>,
 }
@@ -46,6 +50,12 @@ pub struct StageReport {
     pub waits_for: Vec<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub plan: Option<Verdict>,
+    /// What says which account, cluster or state the stage acts on.
+    #[serde(skip_serializing_if = "IndexMap::is_empty")]
+    pub target: IndexMap<String, String>,
+    /// What the tool printed for `exec`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub printed: Option<String>,
     /// What `show_plan` gave.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub shown: Option<Plain>,
@@ -67,7 +77,7 @@ fn masked<S: Serializer>(
     serializer.collect_map(outputs.iter().map(|(name, value)| (name, value.masked())))
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Status {
     Applied,
@@ -80,7 +90,7 @@ pub enum Status {
     Refused,
     /// Only from `build`.
     Built,
-    /// Only from `output` and `step`: a step that changes nothing has run.
+    /// Only from `output`, `step` and `exec`.
     Done,
 }
 
@@ -92,7 +102,8 @@ impl fmt::Display for Status {
 
 impl StageReport {
     pub(crate) fn new(name: &str) -> Self {
-        let (reason, waits_for, plan, shown, outputs, error, tail) = Default::default();
+        let (reason, waits_for, plan, target, printed, shown, outputs, error, tail) =
+            Default::default();
         let (status, outcome) = (Status::Skipped, Outcome::Done);
         Self {
             name: name.to_owned(),
@@ -100,6 +111,8 @@ impl StageReport {
             reason,
             waits_for,
             plan,
+            target,
+            printed,
             shown,
             outputs,
             error,

@@ -3,22 +3,24 @@
 use std::collections::HashSet;
 use std::io::{self, Write};
 use std::path::PathBuf;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use cofferdam_exec::{Masker, printable};
 use cofferdam_model::Step;
-use cofferdam_sandbox::{Event, Journal, Layout, Level, replace_file};
+use cofferdam_sandbox::{Event, Journal, Layout, Level};
 use fs_err::File;
 use serde::Serialize;
 use serde_json::{Value as Json, json};
 
-use crate::{Observer, Report};
+use crate::audit::{self, Chain};
+use crate::{Engine, Observer, Report};
 
 pub struct RunLog {
     pub id: String,
     pub folder: PathBuf,
     masker: Arc<Masker>,
-    audit: Mutex<File>,
+    audit: Mutex<Chain>,
     commands: File,
     log: File,
 }
@@ -35,10 +37,11 @@ fn append_to(path: PathBuf) -> io::Result<File> {
 
 impl RunLog {
     pub fn create(layout: &Layout, id: String, masker: Arc<Masker>) -> io::Result<Self> {
-        let folder = layout.own().join("runs").join(&id);
+        let folder = layout.runs().join(&id);
         fs_err::create_dir_all(folder.join("stages"))?;
+        File::create(folder.join(audit::UNFINISHED))?;
         Ok(Self {
-            audit: append_to(folder.join("audit.jsonl"))?.into(),
+            audit: Chain::new(append_to(folder.join(audit::FILE))?).into(),
             commands: append_to(folder.join("commands.txt"))?,
             log: append_to(folder.join("log.txt"))?,
             id,
@@ -49,32 +52,21 @@ impl RunLog {
 
     /// Adds an object to the record.
     pub fn record(&self, stage: Option<&str>, event: &impl Serialize) -> io::Result<()> {
-        let mut members = serde_json::to_value(event)?;
-        self.mask_strings(&mut members);
-        let mut entry =
-            json!({"format": 1, "time": jiff::Timestamp::now().to_string(), "stage": stage});
-        if let (Json::Object(entry), Json::Object(members)) = (&mut entry, members) {
-            entry.extend(members);
+        let mut members = serde_json::Map::from_iter([("stage".to_owned(), json!(stage))]);
+        if let Json::Object(described) = serde_json::to_value(event)? {
+            members.extend(described);
         }
-        self.audit
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
-            .write_all(format!("{entry}\n").as_bytes())
+        // These are our own words, which readers rely on, whatever a short secret may spell.
+        let is_ours = |key: &str| ["event", "run", "step", "decision"].contains(&key);
+        members
+            .iter_mut()
+            .filter(|(key, _)| !is_ours(key))
+            .for_each(|(_, it)| mask_strings(&self.masker, it));
+        self.audit.lock().unwrap_or_else(PoisonError::into_inner).append(members)
     }
 
-    /// Masking the finished line could break its JSON.
-    fn mask_strings(&self, json: &mut Json) {
-        match json {
-            Json::String(text) => *text = self.masker.mask(text),
-            Json::Array(items) => items.iter_mut().for_each(|item| self.mask_strings(item)),
-            Json::Object(members) => {
-                members.values_mut().for_each(|member| self.mask_strings(member))
-            }
-            _ => {}
-        }
-    }
-
-    pub fn finish(&self, report: &Report) -> io::Result<()> {
+    /// Gives the hash that the record ends in.
+    pub fn finish(&self, report: &Report) -> io::Result<String> {
         let errors = report.stages.iter().filter_map(|stage| {
             let tail: String = stage.tail.iter().map(|line| format!("  {line}\n")).collect();
             Some(format!("{}: {}\n{tail}", stage.name, stage.error.as_ref()?))
@@ -83,8 +75,26 @@ impl RunLog {
             self.folder.join("errors.txt"),
             self.masker.mask(&errors.collect::<String>()),
         )?;
-        replace_file(&self.folder.join("recap.txt"), self.masker.mask(&report.recap()).as_bytes())?;
-        self.record(None, &json!({"event": "run_ended", "outcome": format!("{:?}", report.outcome).to_lowercase()}))
+        let outcome = format!("{:?}", report.outcome).to_lowercase();
+        self.record(None, &json!({"event": "run_ended", "outcome": outcome}))?;
+        let hash = self.audit.lock().unwrap_or_else(PoisonError::into_inner).hash.clone();
+        let recap =
+            format!("{}\noutcome: {outcome}\naudit: {hash}\n", self.masker.mask(&report.recap()));
+        fs_err::write(self.folder.join("recap.txt"), recap)?;
+        fs_err::remove_file(self.folder.join(audit::UNFINISHED))?;
+        Ok(hash)
+    }
+}
+
+/// Masking the finished text could break its JSON.
+pub fn mask_strings(masker: &Masker, json: &mut Json) {
+    match json {
+        Json::String(text) => *text = masker.mask(text),
+        Json::Array(items) => items.iter_mut().for_each(|item| mask_strings(masker, item)),
+        Json::Object(members) => {
+            members.values_mut().for_each(|member| mask_strings(masker, member))
+        }
+        _ => {}
     }
 }
 
@@ -97,26 +107,30 @@ pub struct StageLog {
     observer: Arc<dyn Observer>,
     own_file: Mutex<Option<File>>,
     announced: Mutex<Option<Step>>,
+    is_hushed: AtomicBool,
     /// A stage is validated before the run and again in its turn, and should warn once.
     warned: Mutex<HashSet<String>>,
 }
 
 impl StageLog {
-    pub fn new(
-        stage: &str,
-        run: Option<Arc<RunLog>>,
-        masker: Arc<Masker>,
-        observer: Arc<dyn Observer>,
-    ) -> Self {
-        Self {
+    pub fn new(engine: &Engine, stage: &str, run: Option<Arc<RunLog>>) -> Arc<Self> {
+        let (masker, observer) = (engine.masker.clone(), engine.observer.clone());
+        let (own_file, announced, is_hushed, warned) = Default::default();
+        Arc::new(Self {
             stage: stage.to_owned(),
             run,
             masker,
             observer,
-            own_file: None.into(),
-            announced: None.into(),
-            warned: Mutex::default(),
-        }
+            own_file,
+            announced,
+            is_hushed,
+            warned,
+        })
+    }
+
+    /// While the work may not count, its lines are shown only with `-v`.
+    pub fn hush(&self, is_hushed: bool) {
+        self.is_hushed.store(is_hushed, Ordering::SeqCst);
     }
 
     pub fn note(&self, event: &impl Serialize) -> io::Result<()> {
@@ -142,8 +156,9 @@ impl Journal for StageLog {
     fn record(&self, event: &Event) -> io::Result<()> {
         self.note(event)?;
         if let (Some(run), Event::ProcessStarting { step, argv, .. }) = (&self.run, event) {
-            if self.announced.lock().unwrap_or_else(PoisonError::into_inner).replace(*step)
-                != Some(*step)
+            if !self.is_hushed.load(Ordering::SeqCst)
+                && self.announced.lock().unwrap_or_else(PoisonError::into_inner).replace(*step)
+                    != Some(*step)
             {
                 self.observer.step(&self.stage, *step);
             }
@@ -162,6 +177,8 @@ impl Journal for StageLog {
         {
             return;
         }
+        let is_hushed = level == Level::Info && self.is_hushed.load(Ordering::SeqCst);
+        let level = if is_hushed { Level::Debug } else { level };
         for line in text.split('\n') {
             // A full disk must not stop a tool halfway. The next record will stop the run.
             _ = self.run.as_ref().map(|run| self.write_line(run, line));

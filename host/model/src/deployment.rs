@@ -119,6 +119,7 @@ pub enum Step {
     Output,
     PlanDestroy,
     Destroy,
+    Exec,
 }
 
 impl Step {
@@ -151,6 +152,7 @@ impl Step {
             Self::Output => "output",
             Self::PlanDestroy => "plan_destroy",
             Self::Destroy => "destroy",
+            Self::Exec => "exec",
         }
     }
 }

@@ -23,6 +23,8 @@ pub struct Stage {
     /// The stages that it directly waits for, as indices into [`crate::Deployment::stages`]. It
     /// sees their outputs, and those that they see.
     pub after: Vec<usize>,
+    /// Those that it names. In v1 it also waits for stages that it does not depend on.
+    pub depends_on: Vec<String>,
     /// For [`crate::Deployment::is_enabled`].
     pub enabled: Option<Node>,
     /// The stages that wait for it run even if it fails.

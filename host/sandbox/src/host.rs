@@ -81,6 +81,10 @@ impl Layout {
         self.stage_state(deployment, stage).join("tool")
     }
 
+    pub fn runs(&self) -> PathBuf {
+        self.own().join("runs")
+    }
+
     pub fn shared_cache(&self, deployer: &str) -> PathBuf {
         self.own().join("cache").join(deployer)
     }

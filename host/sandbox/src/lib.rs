@@ -29,11 +29,13 @@ mod wasi;
 pub use folder::replace_file;
 pub use host::{Host, Layout};
 pub use inputs::Fetched;
-pub use instance::{Binding, Instance, Memo};
+pub use instance::{Binding, Input, Instance, Memo};
 pub use journal::{Event, Journal, Level};
 pub use limits::COMPONENT_BYTES;
 pub use manifest::{Manifest, is_name};
 pub use outputs::{Outputs, Pending};
 pub use review::Review;
 pub use runtime::{Deployer, Runtime, Trust, digest_of};
-pub use steps::{Action, Change, Effect, Footprint, Plan, State, StateHome, StepError, Verdict};
+pub use steps::{
+    Action, Change, Effect, Executed, Footprint, Plan, State, StateHome, StepError, Verdict,
+};

@@ -141,7 +141,10 @@ impl Filler<'_> {
                 Piece::Hole(hole, kind) => {
                     let filling = self.fill(hole, *kind, round, is_argument)?;
                     let is_flag = is_argument && text.is_empty() && filling.starts_with('-');
-                    if is_flag && *kind != HoleKind::Text && !self.command.options(hole).dashes {
+                    if is_flag
+                        && ![HoleKind::Text, HoleKind::Argument].contains(kind)
+                        && !self.command.options(hole).dashes
+                    {
                         return Err(Error::denied(format!("`{filling}` would be read as a flag")));
                     }
                     text += &filling;
@@ -171,14 +174,21 @@ impl Filler<'_> {
                 require_plain(file)?;
                 Ok(path(self.around.host_path(HostPath::Stage).unwrap_or_default().join(file)))
             }
-            (HoleKind::Input, Fill::Text(pointer)) => match self.around.input(pointer)? {
-                value if is_argument && value.has_secret() => Err(Error::Denied(
-                    Problem::new("a secret cannot be an argument, which any process can read")
-                        .at_input(pointer)
-                        .hint("pass it in the environment or a file"),
-                )),
-                value => Ok(Secret::expose_all(&value).to_text()),
-            },
+            (HoleKind::Argument, Fill::Text(pointer))
+                if !pointer.starts_with("/run/arguments/") =>
+            {
+                Err(Error::denied(format!("`{pointer}` is not one of the operator's arguments")))
+            }
+            (HoleKind::Input | HoleKind::Argument, Fill::Text(pointer)) => {
+                match self.around.input(pointer)? {
+                    value if is_argument && value.has_secret() => Err(Error::Denied(
+                        Problem::new("a secret cannot be an argument, which any process can read")
+                            .at_input(pointer)
+                            .hint("pass it in the environment or a file"),
+                    )),
+                    value => Ok(Secret::expose_all(&value).to_text()),
+                }
+            }
             (HoleKind::Data, Fill::Data(value)) => self.data(hole, value, round),
             _ => {
                 Err(Error::denied(format!("the hole `{hole}` was given the wrong kind of filling")))

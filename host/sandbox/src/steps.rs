@@ -1,7 +1,7 @@
 //! What steps give back, in our own types, so that the engine never sees generated ones.
 
-use cofferdam_model::{Diagnostic, Value};
-use serde::Serialize;
+use cofferdam_model::{Diagnostic, Secret, Value};
+use serde::{Deserialize, Serialize};
 
 #[derive(Debug)]
 pub struct Footprint {
@@ -28,6 +28,8 @@ pub struct Plan {
     pub verdict: Verdict,
     /// `None` if that cannot be told.
     pub changing_outputs: Option<Vec<String>>,
+    /// The tool's own plan, as it wrote it. Not masked.
+    pub native: Option<Secret>,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -35,14 +37,15 @@ pub struct Plan {
 pub enum Verdict {
     Unchanged,
     CannotTell,
-    /// `digest` is a keyed hash of the planned values.
     Changes {
         changes: Vec<Change>,
-        digest: String,
+        /// The planned values, which may hold secrets.
+        #[serde(skip)]
+        planned: Value,
     },
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Change {
     pub address: String,
     #[serde(rename = "type")]
@@ -50,7 +53,7 @@ pub struct Change {
     pub action: Action,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Action {
     Create,
@@ -71,6 +74,13 @@ pub enum Effect {
     Unchanged,
     /// The stage has nothing to run for this step.
     Skipped,
+}
+
+#[derive(Debug)]
+pub struct Executed {
+    pub code: i32,
+    /// Masked.
+    pub printed: String,
 }
 
 /// All text in it is masked and printable.

@@ -1,11 +1,14 @@
 //! Each command: what it asks of the engine, and how its result is shown.
 
 mod app;
+mod audit;
 mod deployer;
 mod doctor;
 mod documents;
 mod editors;
+mod history;
 mod init;
+mod markdown;
 mod output;
 mod run;
 mod secrets;
@@ -84,18 +87,26 @@ fn in_project(
             Ok(documents::graph(&*engine.load(which.deployment.as_deref())?, terminal, format))
         }
         ProjectCommand::Build { scope } => runs.scoped(&scope, Goal::Build, false),
-        ProjectCommand::Plan { scope, destroy, detailed_exitcode } => runs.plan(
-            &scope,
-            if destroy { Goal::PlanDestroy } else { Goal::Plan },
-            detailed_exitcode,
-        ),
-        ProjectCommand::Deploy { scope, yes } => runs.scoped(&scope, Goal::Deploy, yes),
-        ProjectCommand::Destroy { scope, force } => runs.scoped(&scope, Goal::Destroy, force),
-        ProjectCommand::Output { which, selector, reveal } => {
-            let (deployment, selector) = shifted(engine, which.deployment, selector);
-            output::show(&runs, engine.load(deployment.as_deref())?, selector.as_deref(), reveal)
+        ProjectCommand::Plan(args) => runs.plan(&args),
+        ProjectCommand::Deploy(args) => runs.deploy(&args),
+        ProjectCommand::Exec { words, arguments, gates } => runs.exec(&words, arguments, &gates),
+        ProjectCommand::Status(which) => {
+            history::status(engine, terminal, &*engine.load(which.deployment.as_deref())?)
         }
-        ProjectCommand::Step { words, yes, force } => runs.step(&words, yes, force),
+        ProjectCommand::Runs => history::runs(engine, terminal),
+        ProjectCommand::Audit(command) => audit::dispatch(command, engine, terminal),
+        ProjectCommand::Destroy { scope, force } => runs.scoped(&scope, Goal::Destroy, force),
+        ProjectCommand::Output { which, selector, reveal, gates } => {
+            let (deployment, selector) = shifted(engine, which.deployment, selector);
+            output::show(
+                &runs,
+                engine.load(deployment.as_deref())?,
+                selector.as_deref(),
+                reveal,
+                &gates,
+            )
+        }
+        ProjectCommand::Step { words, yes, force, gates } => runs.step(&words, yes, force, &gates),
         ProjectCommand::State(StateCommand::Adopt { which, stage, from }) => {
             let done = engine.adopt_state(
                 engine.load(which.deployment.as_deref())?,

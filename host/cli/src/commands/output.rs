@@ -9,6 +9,7 @@ use cofferdam_value::{IndexMap, Plain};
 use serde::Serialize;
 
 use super::run::Runs;
+use crate::args::Gates;
 use crate::exit::Exit;
 
 #[derive(Serialize)]
@@ -24,6 +25,7 @@ pub fn show(
     deployment: Arc<Deployment>,
     selector: Option<&str>,
     reveal: bool,
+    gates: &Gates,
 ) -> Result<Exit, Failure> {
     let named = selector.and_then(|selector| selector.split_once('.'));
     if reveal && named.is_none() {
@@ -34,7 +36,7 @@ pub fn show(
     let stages =
         named.map(|(stage, _)| stage).or(selector).map(str::to_owned).into_iter().collect();
     let report =
-        runs.run(deployment, Request { stages, ..Request::new(Goal::Output { reveal }) }, false)?;
+        runs.run(deployment, Request { stages, ..gates.request(Goal::Output { reveal }) }, false)?;
 
     let Some((stage, key)) = named.filter(|_| report.outcome == Outcome::Done) else {
         let text: String =

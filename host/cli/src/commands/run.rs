@@ -2,15 +2,16 @@
 
 use std::sync::Arc;
 
-use cofferdam_engine::{Engine, Failure, Goal, Outcome, Report, Request, Status};
+use cofferdam_engine::{Engine, Failure, Goal, Only, Outcome, PlanFile, Report, Request, Status};
 use cofferdam_exec::printable;
 use cofferdam_model::{Deployment, Diagnostic, Step};
+use serde::Serialize;
 
-use super::output;
-use crate::args::Scope;
+use super::{markdown, output};
+use crate::args::{DeployArgs, Gates, PlanArgs, PlanFormat, Scope};
 use crate::exit::Exit;
 use crate::signals;
-use crate::terminal::{Terminal, changes};
+use crate::terminal::{Terminal, changes, target};
 
 /// How much of a failed tool's output is repeated at the end.
 const REPEATED_LINES: usize = 20;
@@ -30,21 +31,114 @@ impl Runs<'_> {
         Ok(self.terminal.result(report.outcome.into(), &report, &summary(&report)))
     }
 
-    pub fn plan(&self, scope: &Scope, goal: Goal, detailed: bool) -> Result<Exit, Failure> {
-        let report = self.run(
-            self.engine.load(scope.which.deployment.as_deref())?,
-            scope.request(goal),
-            false,
-        )?;
-        let remain = detailed && report.outcome == Outcome::Done && report.has_changes();
-        Ok(self.terminal.result(
-            if remain { Exit::ChangesRemain } else { report.outcome.into() },
-            &report,
-            &summary(&report),
-        ))
+    pub fn plan(&self, args: &PlanArgs) -> Result<Exit, Failure> {
+        let goal = if args.destroy { Goal::PlanDestroy } else { Goal::Plan };
+        let request = Request {
+            writes_plan: args.out.is_some(),
+            ..args.extent.narrow(args.scope.request(goal))
+        };
+        let show: fn(&Report) -> String = match args.format {
+            PlanFormat::Text => summary,
+            PlanFormat::Markdown => markdown::plan,
+        };
+        let exit = |report: &Report| match report.outcome {
+            Outcome::Done if args.detailed_exitcode && report.has_changes() => {
+                Outcome::ChangesRemain
+            }
+            other => other,
+        };
+        if args.extent.all {
+            return self.all(&request, false, show, exit);
+        }
+        // An older plan must not outlive a failure to make a new one.
+        if let Some(path) = args.out.as_ref().filter(|path| PlanFile::read(path).is_ok()) {
+            std::fs::remove_file(path)?;
+        }
+        let report =
+            self.run(self.engine.load(args.scope.which.deployment.as_deref())?, request, false)?;
+        if let Some((file, path)) = report.plan_file.as_ref().zip(args.out.as_ref()) {
+            file.write(path)?;
+        }
+        Ok(self.terminal.result(exit(&report).into(), &report, &show(&report)))
     }
 
-    pub fn step(&self, words: &[String], yes: bool, force: bool) -> Result<Exit, Failure> {
+    pub fn deploy(&self, args: &DeployArgs) -> Result<Exit, Failure> {
+        let mut request = args.extent.narrow(args.scope.request(Goal::Deploy));
+        request.only = request.only.or(args.resume.then_some(Only::Unfinished));
+        if args.extent.all {
+            return self.all(&request, args.yes, summary, |report| report.outcome);
+        }
+        let plan = args.plan.as_deref().map(PlanFile::read).transpose()?.map(Arc::new);
+        let name = args
+            .scope
+            .which
+            .deployment
+            .as_deref()
+            .or(plan.as_ref().map(|plan| plan.deployment.as_str()));
+        let deployment = self.engine.load(name)?;
+        if let Some(plan) = &plan {
+            request.arguments.clone_from(&plan.arguments);
+        }
+        let is_confirmed = args.yes || plan.is_some();
+        let report = self.run(deployment, Request { plan, ..request }, is_confirmed)?;
+        Ok(self.terminal.result(report.outcome.into(), &report, &summary(&report)))
+    }
+
+    fn all(
+        &self,
+        request: &Request,
+        is_confirmed: bool,
+        show: fn(&Report) -> String,
+        outcome_of: impl Fn(&Report) -> Outcome,
+    ) -> Result<Exit, Failure> {
+        #[derive(Serialize)]
+        struct All {
+            deployments: Vec<Report>,
+            errors: Vec<Diagnostic>,
+        }
+        let deployments = self.engine.load_all()?;
+        self.begin("", request, is_confirmed)?;
+        let (mut all, mut text, mut outcome) =
+            (All { deployments: Vec::new(), errors: Vec::new() }, String::new(), Outcome::Done);
+        self.engine.run_all(&deployments, request, |name, result| match result {
+            Ok(report) => {
+                self.conclude(&report);
+                text += &format!("{name}:\n{}\n", show(&report));
+                outcome = outcome.max(outcome_of(&report));
+                all.deployments.push(report);
+            }
+            Err(failure) => {
+                self.terminal.note(&format!("\n{name} did not run:"));
+                self.terminal.diagnostics(&failure.diagnostics);
+                text += &format!("{name}: did not run\n\n");
+                outcome = outcome.max(failure.outcome);
+                all.errors.extend(failure.diagnostics);
+            }
+        });
+        Ok(self.terminal.result(outcome.into(), &all, &text))
+    }
+
+    pub fn exec(
+        &self,
+        words: &[String],
+        arguments: Vec<String>,
+        gates: &Gates,
+    ) -> Result<Exit, Failure> {
+        let (deployment, stages) = words.split_at(words.len() - 1);
+        let request = Request { stages: stages.to_vec(), arguments, ..gates.request(Goal::Exec) };
+        let report =
+            self.run(self.engine.load(deployment.first().map(String::as_str))?, request, false)?;
+        let printed = report.stages.iter().filter_map(|stage| stage.printed.clone()).collect();
+        Ok(self.terminal.result(report.outcome.into(), &report, &self.terminal.exact(printed)))
+    }
+
+    pub fn step(
+        &self,
+        words: &[String],
+        yes: bool,
+        force: bool,
+        gates: &Gates,
+    ) -> Result<Exit, Failure> {
         let mut words = words.iter().rev().map(String::as_str);
         let (name, stage) = (words.next().unwrap_or_default(), words.next().unwrap_or_default());
         let step = Step::NAMEABLE
@@ -56,7 +150,7 @@ impl Runs<'_> {
                     cofferdam_engine::unknown("step", name, &Step::NAMEABLE.map(Step::name)),
                 )
             })?;
-        let request = Request { stages: vec![stage.to_owned()], ..Request::new(Goal::Step(step)) };
+        let request = Request { stages: vec![stage.to_owned()], ..gates.request(Goal::Step(step)) };
         let report = self.run(
             self.engine.load(words.next())?,
             request,
@@ -68,21 +162,34 @@ impl Runs<'_> {
         Ok(self.terminal.result(report.outcome.into(), &report, &text))
     }
 
-    /// Runs, and then repeats on stderr whatever went wrong.
     pub fn run(
         &self,
         deployment: Arc<Deployment>,
         request: Request,
         is_confirmed: bool,
     ) -> Result<Report, Failure> {
+        self.begin(&deployment.name, &request, is_confirmed)?;
+        let report = self.engine.run(deployment, request)?;
+        self.conclude(&report);
+        Ok(report)
+    }
+
+    fn begin(
+        &self,
+        deployment: &str,
+        request: &Request,
+        is_confirmed: bool,
+    ) -> Result<(), Failure> {
         if is_confirmed {
             self.terminal.say_yes();
         } else {
-            self.confirm(&deployment, &request)?;
+            self.confirm(deployment, request)?;
         }
-        signals::forward(self.engine.runner(), self.terminal.clone())?;
-        let report = self.engine.run(deployment, request)?;
+        Ok(signals::forward(self.engine.stopper(), self.terminal.clone())?)
+    }
 
+    /// Repeats on stderr whatever went wrong, and says where the run is recorded.
+    fn conclude(&self, report: &Report) {
         let mut shown = Vec::new();
         for stage in &report.stages {
             // Stages that share a provisioner share its errors.
@@ -100,12 +207,13 @@ impl Runs<'_> {
         if let Some(logs) = report.logs.as_ref().filter(|_| report.outcome == Outcome::Failed) {
             self.terminal.note(&format!("\nthe full log is {}", logs.join("log.txt").display()));
         }
-        Ok(report)
+        if let Some((run, hash)) = report.run.as_ref().zip(report.audit_hash.as_ref()) {
+            self.terminal.note(&format!("run {run} is recorded, ending in {hash}"));
+        }
     }
 
     /// Plans are confirmed one by one as they are made; here, only that there is someone to ask.
-    fn confirm(&self, deployment: &Deployment, request: &Request) -> Result<(), Failure> {
-        let name = &deployment.name;
+    fn confirm(&self, name: &str, request: &Request) -> Result<(), Failure> {
         let refuse = |message: &str, flag: &str| {
             Err(Failure::new(
                 Outcome::Refused,
@@ -129,7 +237,7 @@ impl Runs<'_> {
                 match self
                     .terminal
                     .ask(&format!("This destroys {what} of `{name}`. Type its name to go on: "))
-                    == *name
+                    == name
                 {
                     true => Ok(()),
                     false => refuse("that is not the deployment's name", "--force"),
@@ -149,7 +257,7 @@ fn summary(report: &Report) -> String {
     for (stage, line) in report.stages.iter().zip(report.recap().lines()) {
         text += &format!("{line}\n");
         match (&stage.plan, stage.status) {
-            (Some(plan), Status::Planned) => text += &changes(plan),
+            (Some(plan), Status::Planned) => text += &(target(&stage.target) + &changes(plan)),
             (_, Status::Built) => {}
             _ => text += &output::lines("  ", &stage.outputs),
         }

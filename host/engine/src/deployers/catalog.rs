@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::{Arc, PoisonError};
 
-use cofferdam_model::{Deployment, Diagnostic, Stage};
+use cofferdam_model::{Diagnostic, Stage};
 use cofferdam_sandbox::{Deployer, Runtime, Trust};
 
 use super::lock_file::LockFile;
@@ -21,10 +21,10 @@ pub struct Catalog {
 
 impl Engine {
     /// Each stage's deployer, with the stage's settings checked against it.
-    pub(crate) fn deployers(&self, deployment: &Deployment) -> Result<Vec<Arc<Deployer>>, Failure> {
+    pub(crate) fn deployers(&self, stages: &[Stage]) -> Result<Vec<Arc<Deployer>>, Failure> {
         let mut deployers = Vec::new();
         let mut failure = Failure { outcome: Outcome::Done, diagnostics: Vec::new() };
-        for stage in &deployment.stages {
+        for stage in stages {
             match self.deployer(stage).and_then(|it| Ok(it.check_settings(stage).map(|()| it)?)) {
                 Ok(deployer) => deployers.push(deployer),
                 Err(Failure { outcome, mut diagnostics }) => {
@@ -38,7 +38,7 @@ impl Engine {
         if failure.diagnostics.is_empty() { Ok(deployers) } else { Err(failure) }
     }
 
-    fn deployer(&self, stage: &Stage) -> Result<Arc<Deployer>, Failure> {
+    pub(crate) fn deployer(&self, stage: &Stage) -> Result<Arc<Deployer>, Failure> {
         let (name, place) = (&stage.deployer, &stage.deployer_place);
         if let Some(deployer) =
             self.catalog.lock().unwrap_or_else(PoisonError::into_inner).loaded.get(name)

@@ -1,11 +1,12 @@
 //! How a stage's turn ends, and what that means for the run.
 
+use std::sync::atomic::Ordering;
+
 use cofferdam_model::Diagnostic;
 use cofferdam_sandbox::StepError;
 use serde_json::json;
 
 use super::turn::{Stepped, Turn};
-use crate::state::Progress;
 use crate::{Outcome, StageReport, Status};
 
 impl Turn<'_> {
@@ -25,11 +26,29 @@ impl Turn<'_> {
     pub fn finish(self, result: Stepped<Status>) {
         let (run, part) = (self.run, self.part);
         self.conclude(result);
-        part.report.get().into_iter().for_each(|report| run.engine.observer.finished(report));
+        part.results
+            .report
+            .get()
+            .into_iter()
+            .filter(|_| !run.is_rehearsal)
+            .for_each(|it| run.engine.observer.finished(it));
     }
 
-    fn conclude(mut self, result: Stepped<Status>) {
-        let report = &mut self.report;
+    fn conclude(self, result: Stepped<Status>) {
+        let report =
+            self.report.ended(result, self.part.results.has_applied.load(Ordering::SeqCst));
+        _ = self
+            .part
+            .log
+            .note(&json!({"event": "stage_ended", "status": report.status, "error": report.error}));
+        self.part.log.close();
+        _ = self.part.results.report.set(report);
+    }
+}
+
+impl StageReport {
+    /// A stage that is interrupted has failed if it had begun to change anything.
+    pub(super) fn ended(mut self, result: Stepped<Status>, has_begun: bool) -> Self {
         let failed = |error| (Status::Failed, Outcome::Failed, Some(error));
         let (status, outcome, error) = match result {
             Ok(status) => (status, Outcome::Done, None),
@@ -40,22 +59,12 @@ impl Turn<'_> {
             ) => failed(error),
             Err(StepError::Refused(error)) => (Status::Refused, Outcome::Refused, Some(error)),
             Err(StepError::ToolFailed { diagnostic, tail }) => {
-                report.tail = tail;
+                self.tail = tail;
                 failed(diagnostic)
             }
-            Err(StepError::Waiting(awaited)) => {
-                let error = Diagnostic::error(format!(
-                    "it needs `{}`, which is not there",
-                    awaited.join("`, `")
-                ));
-                failed(
-                    error.at(&self.stage.place).hint("deploy the stages that it depends on first"),
-                )
-            }
+            Err(StepError::Waiting(awaited)) => failed(not_there(&awaited)),
             Err(StepError::Cancelled) => {
-                report.reason = Some("interrupted".to_owned());
-                let has_begun =
-                    self.record.progress == Some(Progress::Started) && report.plan.is_some();
+                self.reason = Some("interrupted".to_owned());
                 (
                     if has_begun { Status::Failed } else { Status::Skipped },
                     Outcome::Interrupted,
@@ -63,13 +72,11 @@ impl Turn<'_> {
                 )
             }
         };
-        let report =
-            StageReport { status, outcome: self.report.outcome.max(outcome), error, ..self.report };
-        _ = self
-            .part
-            .log
-            .note(&json!({"event": "stage_ended", "status": report.status, "error": report.error}));
-        self.part.log.close();
-        _ = self.part.report.set(report);
+        Self { status, outcome: self.outcome.max(outcome), error, ..self }
     }
+}
+
+pub fn not_there(awaited: &[String]) -> Diagnostic {
+    Diagnostic::error(format!("it needs `{}`, which is not there", awaited.join("`, `")))
+        .hint("deploy what gives that first")
 }

@@ -1,25 +1,38 @@
 //! One run: everything is checked first, and then each stage takes its turn.
 
 mod addresses;
+mod ahead;
+mod changed;
 mod ending;
 mod forward;
+mod gates;
+mod health;
+mod hooks;
 mod outputs;
 mod preflight;
 mod request;
+mod review;
+mod start;
 mod teardown;
 mod turn;
 
+use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, OnceLock};
 
-use cofferdam_model::{Deployment, Diagnostic, Stage};
+use cofferdam_model::{Deployment, Diagnostic, Hook, Stage, StageSettings, Step, Value};
+use cofferdam_policy::Policy;
 use cofferdam_sandbox::{Binding, Deployer, Fetched, Host, Instance, Outputs, Pending, StepError};
-use serde_json::json;
+use indexmap::IndexMap;
 
-pub use request::{Goal, Request};
+pub use request::{Goal, Only, Request};
 
-use crate::run_log::{RunLog, StageLog, new_id};
-use crate::state::{self, Orphan, Record};
-use crate::{Engine, Failure, Outcome, Report, StageReport, lock, schedule, values};
+use crate::fingerprint::Fingerprint;
+use crate::git::Commit;
+use crate::lock::Lock;
+use crate::plan_file::ReviewedStage;
+use crate::run_log::{RunLog, StageLog};
+use crate::state::{Finished, Orphan, Record, Target};
+use crate::{Engine, Outcome, Report, StageReport, schedule};
 use request::Consult;
 use turn::Turn;
 
@@ -28,181 +41,108 @@ pub struct Run<'a> {
     deployment: Arc<Deployment>,
     request: Request,
     host: Arc<Host>,
+    /// The same, but for its tools outliving a first interrupt.
+    cleanup_host: Arc<Host>,
     fetched: Arc<Fetched>,
+    /// The outputs that it reads from other deployments.
+    foreign: Vec<Arc<Outputs>>,
     /// One for each of the deployment's stages.
     parts: Vec<Part>,
     orphans: Vec<Orphan>,
+    policies: Vec<Policy>,
+    review: Option<review::Review>,
+    /// The project at the reference of `--changed-since`.
+    baseline: Option<changed::Baseline>,
+    finished: Option<Finished>,
+    commit: Option<Commit>,
     /// None for a run that only reads.
     log: Option<Arc<RunLog>>,
+    lock: Option<Lock>,
+    /// Plans are checked against the reviewed ones, and none is applied.
+    is_rehearsal: bool,
 }
 
 /// A stage's part in the run.
 struct Part {
     deployer: Arc<Deployer>,
+    settings: StageSettings,
     ancestors: Vec<usize>,
     is_selected: bool,
-    /// Whether a selected stage comes after it.
+    /// Why it is left out, though it was asked for.
+    disabled: Option<String>,
+    /// Whether a stage that runs will see its outputs.
     is_needed: bool,
     consult: Consult,
     /// As the run found it.
     record: Record,
     log: Arc<StageLog>,
     /// Where its state is, if that could be told before the run.
-    target: OnceLock<Option<state::Target>>,
+    target: OnceLock<Option<Target>>,
+    address: OnceLock<Value>,
+    /// What it was made from before the run, and of that its own sources.
+    reviewed: OnceLock<(ReviewedStage, Fingerprint)>,
+    /// As far as could be told before the run, it is made from what it was last deployed from.
+    is_as_recorded: AtomicBool,
+    results: Results,
+}
+
+/// What a stage's turn leaves for later ones.
+#[derive(Default)]
+struct Results {
+    ahead: OnceLock<ahead::Foresight>,
+    /// Set just before anything is applied.
+    has_applied: AtomicBool,
     /// Set once later stages may go on.
     outputs: OnceLock<Arc<Outputs>>,
     report: OnceLock<StageReport>,
 }
 
-impl<'a> Run<'a> {
-    /// A run that knows only what the documents say, and so can only validate.
-    pub fn dry(engine: &'a Engine, deployment: Arc<Deployment>) -> Result<Self, Failure> {
-        let waits_for: Vec<_> = deployment.stages.iter().map(|stage| stage.after.clone()).collect();
-        let deployers = engine.deployers(&deployment)?;
-        let parts = deployment.stages.iter().zip(deployers).zip(schedule::ancestors(&waits_for));
-        let parts = parts.map(|((stage, deployer), ancestors)| Part {
-            deployer,
-            ancestors,
-            is_selected: true,
-            is_needed: false,
-            consult: Consult::Nobody,
-            record: Record::default(),
-            log: StageLog::new(&stage.name, None, engine.masker.clone(), engine.observer.clone())
-                .into(),
-            target: OnceLock::new(),
-            outputs: OnceLock::new(),
-            report: OnceLock::new(),
-        });
-        Ok(Self {
-            engine,
-            parts: parts.collect(),
-            deployment,
-            request: Request::new(Goal::Validate),
-            host: engine.host([0; 32]),
-            fetched: Arc::default(),
-            orphans: Vec::new(),
-            log: None,
-        })
-    }
-
-    /// Resolves values and secrets, takes the lock, and opens the run's record, in that order.
-    pub fn start(
-        engine: &'a Engine,
-        deployment: Arc<Deployment>,
-        request: Request,
-    ) -> Result<Self, Failure> {
-        let selection = request.selection(&deployment)?;
-        let mut run = Self { request, ..Self::dry(engine, deployment)? };
-        run.parts
-            .iter_mut()
-            .zip(selection)
-            .for_each(|(part, is_selected)| part.is_selected = is_selected);
-
-        run.cast()?;
-        run.refuse_namesake()?;
-        if run.active().next().is_none() {
-            return Ok(run);
-        }
-        run.fetch()?;
-        let layout = engine.layout();
-        run.host = engine.host(state::open(&layout)?);
-        let (id, command) = (new_id()?, run.goal().command());
-        let holder = format!("`{command}` (process {}, run {id})", std::process::id());
-        engine.runner.hold_lock(lock::take(&layout, &run.deployment.name, &holder)?);
-
-        // Another run may have ended between the first look at the records and the lock.
-        if run.cast()? {
-            run.fetch()?;
-        }
-        run.orphans = state::orphans(&layout, &engine.project, &run.deployment)?;
-        let log = Arc::new(RunLog::create(&layout, id, engine.masker.clone())?);
-        log.record(
-            None,
-            &json!({"event": "run_started", "command": command, "deployment": run.deployment.name}),
-        )?;
-        for (part, stage) in run.parts.iter_mut().zip(&run.deployment.stages) {
-            part.log = StageLog::new(
-                &stage.name,
-                Some(log.clone()),
-                engine.masker.clone(),
-                engine.observer.clone(),
-            )
-            .into();
-        }
-        run.log = Some(log);
-        Ok(run)
-    }
-
-    /// Reads the records, and decides whose outputs are needed and where from. Gives whether the
-    /// records differ from those it last read.
-    fn cast(&mut self) -> std::io::Result<bool> {
-        let (goal, layout, name) = (self.goal(), &self.host.layout, &self.deployment.name);
-        let mut has_changed = false;
-        for (index, stage) in self.deployment.stages.iter().enumerate().rev() {
-            let record = Record::load(&layout.stage_state(name, &stage.name))?;
-            let part = &mut self.parts[index];
-            let is_asked = part.is_selected && matches!(goal, Goal::Output { .. });
-            let wants_secrets = part.is_needed || goal == Goal::Output { reveal: true };
-            let suffices = || {
-                record.outputs_hold(&layout.tool_state(name, &stage.name))
-                    && !(wants_secrets && record.is_live() && record.has_sensitive_output())
-            };
-            part.consult = match (part.is_needed || is_asked, goal) {
-                (false, _) => Consult::Nobody,
-                _ if !goal.runs_tools() || suffices() => Consult::Record,
-                _ => Consult::Tool,
-            };
-            has_changed |= part.record != record;
-            part.record = record;
-            if self.is_active(index) {
-                self.parts[index]
-                    .ancestors
-                    .clone()
-                    .into_iter()
-                    .for_each(|it| self.parts[it].is_needed = true);
+impl Run<'_> {
+    pub fn execute(mut self) -> Report {
+        let mut hook_failure = None;
+        if self.log.is_none() {
+            self.take_turns();
+        } else if self.preflight() && self.rehearse() {
+            hook_failure = self.run_hook(Hook::RunBefore);
+            if hook_failure.is_none() {
+                self.take_turns();
+                hook_failure =
+                    self.has_gone_well().then(|| self.run_hook(Hook::RunAfter)).flatten();
             }
         }
-        Ok(has_changed)
-    }
-
-    /// State is kept by the deployment's name, which v1 lets two files share.
-    fn refuse_namesake(&self) -> Result<(), Failure> {
-        let Deployment { name, place, .. } = &*self.deployment;
-        let namesakes = self.engine.project.select(name).into_iter().map(|it| it.place.file);
-        let has_deployed = |file: &str| {
-            self.parts.iter().any(|it| it.record.is_live() && it.record.document == file)
-        };
-        match namesakes.filter(|file| *file != place.file).find(|file| has_deployed(file)) {
-            Some(file) => {
-                let error = Diagnostic::error(format!(
-                    "the state of `{name}` belongs to the deployment in `{file}`"
-                ));
-                Err(Failure::new(
-                    Outcome::Refused,
-                    error.at(place).hint("give this one a name of its own"),
-                ))
-            }
-            None => Ok(()),
+        let outputs = self.parts.iter().filter_map(|part| part.results.outputs.get());
+        for wanted in outputs.filter(|outputs| self.request.wanted.contains(&outputs.stage)) {
+            self.engine.supply(&self.deployment.name, wanted.clone());
         }
+        self.report(hook_failure)
     }
 
-    fn fetch(&mut self) -> Result<(), Failure> {
-        let granted = self.active().flat_map(|index| {
-            let settings =
-                self.engine.project.settings.for_stage(&self.deployment.name, self.stage(index));
-            self.parts[index].deployer.granted_secrets(
-                &self.deployment,
-                self.stage(index),
-                &settings,
-            )
+    /// Each stage has two tasks: to look ahead, which waits for nothing, and then its turn.
+    fn take_turns(&self) {
+        let (stages, jobs) = (&self.deployment.stages, self.request.jobs.get());
+        let turn_of = |index: usize| 2 * index + 1;
+        let tasks = stages.iter().enumerate().flat_map(|(index, stage)| {
+            [Vec::new(), stage.after.iter().copied().map(turn_of).chain([2 * index]).collect()]
         });
-        let secrets = (self.goal() != Goal::Build).then(|| granted.collect());
-        self.fetched = values::fetch(&self.host, &self.deployment, secrets)?.into();
-        Ok(())
+        schedule::run(&tasks.collect::<Vec<_>>(), jobs, |task| match Turn::new(self, task / 2) {
+            turn if task % 2 == 0 => turn.look_ahead(),
+            turn => turn.forward(),
+        });
+        if self.goal().is_teardown() {
+            self.warn_of_stranded_stages();
+            let waits_for: Vec<_> = stages.iter().map(|stage| stage.after.clone()).collect();
+            schedule::run(&schedule::reversed(&waits_for), jobs, |index| {
+                Turn::new(self, index).backward()
+            });
+        }
     }
 
     fn goal(&self) -> Goal {
         self.request.goal
+    }
+
+    fn applies(&self) -> bool {
+        self.goal().last_step() == Step::Apply && !self.is_rehearsal
     }
 
     fn stage(&self, index: usize) -> &Stage {
@@ -212,18 +152,29 @@ impl<'a> Run<'a> {
     /// Whether the stage's deployer has anything to do.
     fn is_active(&self, index: usize) -> bool {
         let part = &self.parts[index];
-        part.consult == Consult::Tool
-            || (part.is_selected && !matches!(self.goal(), Goal::Output { .. }))
+        let is_asked = part.is_selected && part.disabled.is_none();
+        part.consult == Consult::Tool || (is_asked && !matches!(self.goal(), Goal::Output { .. }))
     }
 
     fn active(&self) -> impl Iterator<Item = usize> {
         (0..self.parts.len()).filter(|index| self.is_active(*index))
     }
 
+    fn has_gone_well(&self) -> bool {
+        self.parts
+            .iter()
+            .filter_map(|part| part.results.report.get())
+            .all(|report| report.outcome == Outcome::Done)
+    }
+
+    fn host_of(&self, index: usize) -> &Arc<Host> {
+        if self.parts[index].settings.always { &self.cleanup_host } else { &self.host }
+    }
+
     fn outputs(
         &self,
         index: usize,
-        values: indexmap::IndexMap<String, cofferdam_model::Value>,
+        values: IndexMap<String, Value>,
         pending: Pending,
     ) -> Arc<Outputs> {
         Arc::new(Outputs {
@@ -234,71 +185,82 @@ impl<'a> Run<'a> {
         })
     }
 
-    /// An upstream stage that has not had its turn has outputs that are all still to come.
-    fn instantiate(&self, index: usize) -> Result<Instance, StepError> {
-        let part = &self.parts[index];
-        let upstream = part.ancestors.iter().map(|it| match self.parts[*it].outputs.get() {
-            Some(outputs) => outputs.clone(),
-            None => self.outputs(*it, Default::default(), Pending::All),
-        });
-        Instance::new(Binding {
-            host: self.host.clone(),
+    /// What a stage sees of those upstream. `otherwise` speaks for one that has given no outputs.
+    fn upstream(
+        &self,
+        index: usize,
+        otherwise: impl Fn(usize) -> Arc<Outputs>,
+    ) -> Vec<Arc<Outputs>> {
+        let given = |it: &usize| {
+            self.parts[*it].results.outputs.get().cloned().unwrap_or_else(|| otherwise(*it))
+        };
+        self.parts[index].ancestors.iter().map(given).collect()
+    }
+
+    fn binding(&self, index: usize, upstream: Vec<Arc<Outputs>>) -> Binding {
+        let (part, stage) = (&self.parts[index], self.stage(index));
+        Binding {
+            host: self.host_of(index).clone(),
             deployer: part.deployer.clone(),
             deployment: self.deployment.clone(),
-            stage: index,
-            settings: self
-                .engine
-                .project
-                .settings
-                .for_stage(&self.deployment.name, self.stage(index)),
+            stage: stage.clone(),
+            settings: part.settings.clone(),
             fetched: self.fetched.clone(),
-            upstream: upstream.collect(),
+            upstream: upstream.into_iter().chain(self.foreign.iter().cloned()).collect(),
             memo: part.record.memo.clone(),
             journal: part.log.clone(),
             command: if part.is_selected { self.goal().command() } else { "output" },
-        })
-    }
-
-    pub fn execute(self) -> Report {
-        if self.log.is_none() || self.preflight() {
-            let waits_for: Vec<_> =
-                self.deployment.stages.iter().map(|stage| stage.after.clone()).collect();
-            let jobs = self.request.jobs.get();
-            schedule::run(&waits_for, jobs, |index| Turn::new(&self, index).forward());
-            if self.goal().is_teardown() {
-                self.warn_of_stranded_stages();
-                schedule::run(&schedule::reversed(&waits_for), jobs, |index| {
-                    Turn::new(&self, index).backward()
-                });
-            }
+            arguments: if self.takes_arguments(index) {
+                self.request.arguments.clone()
+            } else {
+                Vec::new()
+            },
         }
-        self.report()
     }
 
-    fn report(&self) -> Report {
+    fn takes_arguments(&self, index: usize) -> bool {
+        self.parts[index].is_selected
+            && self.request.arguments_for.as_ref().is_none_or(|it| *it == self.stage(index).name)
+    }
+
+    /// Before its turn, when the outputs upstream are all still to come.
+    fn instantiate(&self, index: usize) -> Result<Instance, StepError> {
+        Instance::new(self.binding(
+            index,
+            self.upstream(index, |it| self.outputs(it, IndexMap::new(), Pending::All)),
+        ))
+    }
+
+    fn report(&self, extra: Option<StageReport>) -> Report {
         let reports = self.parts.iter().zip(&self.deployment.stages).filter_map(|(part, stage)| {
-            match part.report.get() {
-                Some(report) => Some(report.clone()),
-                None => part.is_selected.then(|| StageReport::new(&stage.name)),
-            }
+            part.results
+                .report
+                .get()
+                .cloned()
+                .or_else(|| part.is_selected.then(|| StageReport::new(&stage.name)))
         });
-        let mut stages: Vec<_> = reports.collect();
+        let mut stages: Vec<_> = reports.chain(extra).collect();
         if self.goal().is_teardown() {
             stages.reverse();
         }
-        let report = Report {
+        let mut report = Report {
             outcome: stages.iter().map(|stage| stage.outcome).max().unwrap_or(Outcome::Done),
             run: self.log.as_ref().map(|log| log.id.clone()),
             logs: self.log.as_ref().map(|log| log.folder.clone()),
+            audit_hash: None,
             deployment: self.deployment.name.clone(),
+            plan_file: self.plan_file(&stages),
             stages,
         };
-        // What was deployed must be reported, whatever has become of the disk.
-        if let Some(Err(error)) = self.log.as_ref().map(|log| log.finish(&report)) {
-            self.engine
-                .observer
-                .warning(&Diagnostic::warning(format!("the run's record is incomplete: {error}")));
-            return Report { outcome: report.outcome.max(Outcome::Failed), ..report };
+        match self.log.as_ref().map(|log| log.finish(&report)).transpose() {
+            Ok(hash) => report.audit_hash = hash,
+            // What was deployed must be reported, whatever has become of the disk.
+            Err(error) => {
+                self.engine.observer.warning(&Diagnostic::warning(format!(
+                    "the run's record is incomplete: {error}"
+                )));
+                report.outcome = report.outcome.max(Outcome::Failed);
+            }
         }
         report
     }

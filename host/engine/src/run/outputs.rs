@@ -43,6 +43,15 @@ impl Turn<'_> {
         Ok(())
     }
 
+    /// For a stage that is skipped: what the record has will do, unless a later stage needs more.
+    pub fn consult_if_needed(&mut self) -> Stepped<()> {
+        if self.part.is_needed {
+            return self.consult();
+        }
+        self.use_record(true);
+        Ok(())
+    }
+
     /// Finds the outputs of a stage that is not itself being run.
     pub fn consult(&mut self) -> Stepped<()> {
         if self.part.consult == Consult::Record {
@@ -77,7 +86,7 @@ impl Turn<'_> {
     }
 
     /// A destroyed stage's outputs are not merely absent: whatever needs one must wait for it.
-    fn give(&mut self, outputs: IndexMap<String, Value>) {
+    pub fn give(&mut self, outputs: IndexMap<String, Value>) {
         let is_gone = self.record.progress == Some(Progress::Destroyed) && outputs.is_empty();
         self.pending = if is_gone {
             Pending::These(self.record.outputs.keys().cloned().collect())

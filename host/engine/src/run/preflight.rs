@@ -1,11 +1,14 @@
 //! The checks that every stage passes before any stage does anything.
 
+use std::sync::atomic::Ordering;
+
 use cofferdam_model::{Diagnostic, Step};
 use cofferdam_sandbox::{Footprint, State, StateHome, StepError, Trust};
 
-use super::Run;
-use super::turn::Turn;
-use crate::state::{self, Situation, Target};
+use super::ending::not_there;
+use super::turn::{Stepped, Turn};
+use super::{Goal, Run};
+use crate::state::{self, Situation, Target, has_content};
 use crate::{Failure, Outcome, schedule};
 
 impl Run<'_> {
@@ -18,61 +21,89 @@ impl Run<'_> {
             }
             self.parts[index].log.close();
         });
-        let has_passed = || self.parts.iter().all(|part| part.report.get().is_none());
-        if has_passed() {
+        if self.has_gone_well() {
             for (index, error) in self.shared_addresses() {
                 Turn::new(self, index).stop_before_run(StepError::Invalid(error));
             }
         }
-        if has_passed() {
+        if self.has_gone_well() {
             self.warn_of_orphans();
             self.warn_of_weak_confinement();
         }
-        has_passed()
+        self.has_gone_well()
     }
 
-    fn check_stage(&self, index: usize) -> Result<(), StepError> {
+    fn check_stage(&self, index: usize) -> Stepped<()> {
+        let (part, stage) = (&self.parts[index], self.stage(index));
         let takes_part = self.is_active(index) && self.goal().runs_tools();
-        if takes_part {
-            self.require_confinement(index).map_err(StepError::Refused)?;
+        let is_unfetched =
+            stage.remotes.iter().any(|remote| !self.host.layout.root.join(&remote.path).exists());
+        if part.disabled.is_some() || is_unfetched {
+            return Ok(());
         }
         let mut instance = self.instantiate(index)?;
-        // What waits for an upstream stage is checked in its turn.
-        match instance.validate_workspace() {
-            Err(StepError::Waiting(_)) => {}
-            footprint if takes_part => self.guard_state(index, &footprint?)?,
-            footprint => self.note_target(index, &footprint?),
+        if !takes_part {
+            return self.unless_waiting(
+                instance.validate_workspace().map(|it| self.note_target(index, &it)),
+            );
         }
-        match takes_part.then(|| instance.validate_environment()) {
-            Some(Err(StepError::Waiting(_))) | None => Ok(()),
-            Some(result) => result,
+        self.require_confinement(index).map_err(StepError::Refused)?;
+        self.judge_stage(&self.subject(index, &instance))?;
+        self.unless_waiting(
+            instance.validate_workspace().and_then(|it| self.guard_state(index, &it)),
+        )?;
+        if !part.is_selected {
+            return self.unless_waiting(instance.validate_environment());
+        }
+
+        self.review_stage(index, &mut instance, &mut self.check_hooks(index)?)?;
+        if [Goal::Plan, Goal::Deploy].contains(&self.goal())
+            && part.deployer.manifest.runs_ahead
+            && self.parts.len() > 1
+        {
+            part.is_as_recorded.store(
+                self.change_since_deployed(index, &mut instance)?.is_none(),
+                Ordering::SeqCst,
+            );
+        }
+        self.unless_waiting(instance.validate_environment())
+    }
+
+    /// What waits for an upstream stage is checked in its turn. Another deployment's has no turn.
+    fn unless_waiting(&self, result: Stepped<()>) -> Stepped<()> {
+        match result {
+            Err(StepError::Waiting(awaited))
+                if self.applies() && awaited.iter().any(|it| it.contains('/')) =>
+            {
+                Err(StepError::Invalid(not_there(&awaited)))
+            }
+            Err(StepError::Waiting(_)) => Ok(()),
+            other => other,
         }
     }
 
     pub(super) fn note_target(&self, index: usize, footprint: &Footprint) {
-        let state = footprint.state.as_ref();
-        // Stand-ins for secrets would make different addresses look the same.
-        let is_exact = |state: &&State| match &state.home {
-            StateHome::Remote(address) => self.fetched.secrets.is_some() || !address.has_secret(),
-            StateHome::Local(_) => true,
-        };
-        _ = self.parts[index]
-            .target
-            .set(state.filter(is_exact).map(|state| Target::of(&state.home, &self.host)));
+        let part = &self.parts[index];
+        let mut home = footprint.state.as_ref().map(|state| &state.home);
+        if let Some(StateHome::Remote(address)) = home {
+            _ = part.address.set(address.clone());
+            // Stand-ins for secrets would make different addresses look the same.
+            home = home.filter(|_| self.fetched.secrets.is_some() || !address.has_secret());
+        }
+        _ = part.target.set(home.map(|home| Target::of(home, &self.host)));
     }
 
-    pub(super) fn guard_state(&self, index: usize, footprint: &Footprint) -> Result<(), StepError> {
+    pub(super) fn guard_state(&self, index: usize, footprint: &Footprint) -> Stepped<()> {
         self.note_target(index, footprint);
         let Some(state) = &footprint.state else { return Ok(()) };
         let situation = self.situation(index, state);
         situation.check().map_err(StepError::Refused)?;
 
-        let stage = self.stage(index);
-        let is_created = self.parts[index].is_selected
+        let (part, stage) = (&self.parts[index], self.stage(index));
+        let is_created = part.is_selected
             && self.goal().last_step() == Step::Apply
             && situation.lacks_local_state();
-        let settings = || self.engine.project.settings.for_stage(&self.deployment.name, stage);
-        if is_created && self.host.ambient.is_ci() && !settings().allow_local_state {
+        if is_created && self.host.ambient.is_ci() && !part.settings.allow_local_state {
             let error = Diagnostic::error(format!(
                 "`{}` would create local state under CI, where the disk is thrown away",
                 stage.name
@@ -81,6 +112,11 @@ impl Run<'_> {
             return Err(StepError::Refused(error.at(&stage.place).hint(hint)));
         }
         Ok(())
+    }
+
+    pub(super) fn has_local_state(&self, index: usize) -> bool {
+        let folder = self.host.layout.tool_state(&self.deployment.name, &self.stage(index).name);
+        matches!(self.parts[index].target.get(), Some(Some(Target::Local { file })) if has_content(&folder.join(file)))
     }
 
     fn situation<'a>(&'a self, index: usize, state: &'a State) -> Situation<'a> {
@@ -137,7 +173,7 @@ impl Run<'_> {
     pub fn validate(self) -> Result<(), Failure> {
         self.preflight();
         let diagnostics: Vec<_> =
-            self.report().stages.into_iter().filter_map(|stage| stage.error).collect();
+            self.report(None).stages.into_iter().filter_map(|stage| stage.error).collect();
         if diagnostics.is_empty() {
             Ok(())
         } else {
@@ -161,14 +197,14 @@ impl Run<'_> {
             )),
             Err(error) => {
                 Turn::new(&self, index).stop_before_run(error);
-                let report = self.report();
+                let report = self.report(None);
                 let diagnostics =
                     report.stages.into_iter().filter_map(|stage| stage.error).collect();
                 return Err(Failure { outcome: report.outcome, diagnostics });
             }
         }?;
         self.parts[index].log.note(&serde_json::json!({"event": "state_adopted", "what": done}))?;
-        self.report();
+        self.report(None);
         Ok(done)
     }
 }

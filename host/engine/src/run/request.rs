@@ -1,17 +1,47 @@
 //! What a run is asked to do, and the part that each stage plays in it.
 
 use std::num::NonZero;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
 
-use cofferdam_model::{Deployment, Step};
+use cofferdam_model::{Deployment, Stage, Step};
 
 use crate::failure::unknown;
-use crate::{Failure, Outcome};
+use crate::{Failure, Outcome, PlanFile};
 
+#[derive(Clone)]
 pub struct Request {
     pub goal: Goal,
     /// With none, all of them.
     pub stages: Vec<String>,
+    /// Narrows them to those with this `scope`.
+    pub scope: Option<String>,
+    pub only: Option<Only>,
+    /// Stages whose outputs another deployment reads.
+    pub wanted: Vec<String>,
     pub jobs: NonZero<usize>,
+    pub lock_timeout: Duration,
+    /// On top of the project's own.
+    pub policies: Vec<PathBuf>,
+    /// The report is to come with a [`PlanFile`].
+    pub writes_plan: bool,
+    /// The reviewed plan that a deploy is held to.
+    pub plan: Option<Arc<PlanFile>>,
+    /// What the operator wrote after `--`, and the stage that it is for if several run.
+    pub arguments: Vec<String>,
+    pub arguments_for: Option<String>,
+}
+
+/// Leaves out the stages that need not run.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Only {
+    /// Since they were last deployed from this folder.
+    Changed,
+    /// Since this git reference.
+    ChangedSince(String),
+    /// By the latest deploy, or changed since.
+    Unfinished,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -23,6 +53,7 @@ pub enum Goal {
     Deploy,
     PlanDestroy,
     Destroy,
+    Exec,
     /// Without `reveal`, sensitive outputs need only be known to exist.
     Output {
         reveal: bool,
@@ -37,18 +68,53 @@ const DEFAULT_JOBS: NonZero<usize> = NonZero::new(8).unwrap();
 impl Request {
     pub fn new(goal: Goal) -> Self {
         let cores = std::thread::available_parallelism().unwrap_or(DEFAULT_JOBS);
-        Self { goal, stages: Vec::new(), jobs: cores.max(DEFAULT_JOBS) }
+        let (
+            stages,
+            scope,
+            only,
+            wanted,
+            lock_timeout,
+            policies,
+            writes_plan,
+            plan,
+            arguments,
+            arguments_for,
+        ) = Default::default();
+        Self {
+            goal,
+            stages,
+            scope,
+            only,
+            wanted,
+            jobs: cores.max(DEFAULT_JOBS),
+            lock_timeout,
+            policies,
+            writes_plan,
+            plan,
+            arguments,
+            arguments_for,
+        }
     }
 
     pub(super) fn selection(&self, deployment: &Deployment) -> Result<Vec<bool>, Failure> {
         let names: Vec<_> = deployment.stages.iter().map(|stage| stage.name.as_str()).collect();
-        match self.stages.iter().find(|asked| !names.contains(&asked.as_str())) {
-            Some(asked) => Err(Failure::new(Outcome::Usage, unknown("stage", asked, &names))),
-            None => Ok(names
-                .iter()
-                .map(|name| self.stages.is_empty() || self.stages.iter().any(|it| it == name))
-                .collect()),
+        let scopes: Vec<_> =
+            deployment.stages.iter().filter_map(|stage| stage.scope.as_deref()).collect();
+        for (kind, asked, known) in
+            [("stage", &self.stages[..], names), ("scope", self.scope.as_slice(), scopes)]
+        {
+            if let Some(asked) = asked.iter().find(|asked| !known.contains(&asked.as_str())) {
+                return Err(Failure::new(Outcome::Usage, unknown(kind, asked, &known)));
+            }
         }
+        let is_selected = |stage: &Stage| match &self.plan {
+            Some(plan) if plan.is_partial => plan.stage(&stage.name).is_some(),
+            _ => {
+                (self.stages.is_empty() || self.stages.contains(&stage.name))
+                    && (self.scope.is_none() || self.scope == stage.scope)
+            }
+        };
+        Ok(deployment.stages.iter().map(is_selected).collect())
     }
 }
 
@@ -62,6 +128,7 @@ impl Goal {
             Self::Deploy => Step::Apply,
             Self::PlanDestroy => Step::PlanDestroy,
             Self::Destroy => Step::Destroy,
+            Self::Exec => Step::Exec,
             Self::Output { .. } => Step::Output,
             Self::Step(step) => step,
         }

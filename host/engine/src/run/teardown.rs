@@ -1,7 +1,7 @@
 //! A stage's turn on the way down, once every stage that depends on it is gone.
 
 use cofferdam_model::{Diagnostic, Step};
-use cofferdam_sandbox::{Effect, Instance, Memo, StepError, Verdict};
+use cofferdam_sandbox::{Effect, Instance, Memo, Pending, StepError, Verdict};
 
 use super::turn::{Stepped, Turn};
 use super::{Goal, Run};
@@ -10,18 +10,21 @@ use crate::{Outcome, Status};
 
 impl Turn<'_> {
     pub fn backward(mut self) {
-        if !self.part.is_selected || self.part.report.get().is_some() {
+        if !self.part.is_selected || self.part.results.report.get().is_some() {
             return;
         }
         let parts = &self.run.parts;
         let still_stands = |later: &usize| {
-            parts[*later].report.get().is_some_and(|report| report.outcome != Outcome::Done)
+            parts[*later].results.report.get().is_some_and(|report| report.outcome != Outcome::Done)
                 && parts[*later].ancestors.contains(&self.index)
         };
         if let Some(later) = (self.index..parts.len()).find(still_stands) {
             return self.skip_after(later);
         }
 
+        self.upstream = self
+            .run
+            .upstream(self.index, |it| self.run.outputs(it, Default::default(), Pending::All));
         let last = self.run.goal().last_step();
         let result = if !self.supports(Step::Destroy)
             || (self.run.goal() == Goal::Step(last) && !self.supports(last))

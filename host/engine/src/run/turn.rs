@@ -1,13 +1,17 @@
 //! One stage's turn, and what every kind of turn does: build, prepare, plan and keep its record.
 
 use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
 
 use cofferdam_model::{Stage, Step};
-use cofferdam_sandbox::{Effect, Instance, Journal, Level, Pending, Plan, StepError, Verdict};
+use cofferdam_sandbox::{
+    Effect, Instance, Journal, Level, Outputs, Pending, Plan, StepError, Verdict,
+};
 use serde_json::json;
 
 use super::{Goal, Part, Run};
-use crate::state::{Progress, Record};
+use crate::state::{Deployed, Progress, Record};
 use crate::{StageReport, Status};
 
 pub type Stepped<T> = Result<T, StepError>;
@@ -17,6 +21,9 @@ pub struct Turn<'a> {
     pub index: usize,
     pub part: &'a Part,
     pub stage: &'a Stage,
+    pub upstream: Vec<Arc<Outputs>>,
+    /// It is looking ahead, so nothing that it finds is kept on record.
+    pub is_ahead: bool,
     pub record: Record,
     saved: Record,
     pub report: StageReport,
@@ -33,6 +40,8 @@ impl<'a> Turn<'a> {
             index,
             part,
             stage,
+            upstream: Vec::new(),
+            is_ahead: false,
             record,
             saved,
             report: StageReport::new(&stage.name),
@@ -45,12 +54,20 @@ impl<'a> Turn<'a> {
         &mut self,
         steps: impl FnOnce(&mut Self, &mut Instance) -> Stepped<T>,
     ) -> Stepped<T> {
-        let mut instance = self.run.instantiate(self.index)?;
+        let mut instance = Instance::new(self.run.binding(self.index, self.upstream.clone()))?;
         let was_checked = self.part.target.get().is_some();
         let footprint = self.step(Step::ValidateWorkspace, || instance.validate_workspace())?;
+        if was_checked {
+            self.check_sources_are_as_reviewed(&mut instance)?;
+        }
         if !was_checked && self.run.goal().runs_tools() {
             self.run.guard_state(self.index, &footprint)?;
             self.run.check_late_address(self.index).map_err(StepError::Invalid)?;
+        }
+        self.report.target = self.run.shown_target(self.index, &instance);
+        if self.run.applies() {
+            // Hashed as they are mirrored, so that an edit during the run counts as a change after it.
+            instance.sources(std::iter::empty())?;
         }
         self.step(Step::Build, || instance.build())?;
 
@@ -99,13 +116,14 @@ impl<'a> Turn<'a> {
     pub fn plan(&mut self, instance: &mut Instance, step: Step) -> Stepped<Plan> {
         let plan = match step {
             _ if !self.supports(step) => {
-                Plan { verdict: Verdict::CannotTell, changing_outputs: None }
+                Plan { verdict: Verdict::CannotTell, changing_outputs: None, native: None }
             }
             Step::Plan => self.step(step, || instance.plan())?,
             _ => self.step(step, || instance.plan_destroy())?,
         };
         self.part.log.note(&json!({"event": "planned", "step": step, "plan": plan.verdict}))?;
         self.report.plan = Some(plan.verdict.clone());
+        self.run.judge_plan(&self.run.subject(self.index, instance), &plan)?;
         Ok(plan)
     }
 
@@ -113,8 +131,20 @@ impl<'a> Turn<'a> {
     pub fn begin_change(&mut self) -> Stepped<()> {
         self.go_on()?;
         self.set_progress(Progress::Started);
-        self.record.outputs_from = None;
-        self.save()
+        (self.record.outputs_from, self.record.made_from) = Default::default();
+        self.stamp();
+        self.save()?;
+        self.part.results.has_applied.store(true, Ordering::SeqCst);
+        Ok(())
+    }
+
+    /// Notes this run as the one that the stage's present condition comes from.
+    pub fn stamp(&mut self) {
+        self.record.deployed = self.run.log.as_ref().map(|log| Deployed {
+            run: log.id.clone(),
+            user: self.run.engine.user(),
+            commit: self.run.commit.clone(),
+        });
     }
 
     pub fn set_progress(&mut self, progress: Progress) {
@@ -146,7 +176,11 @@ impl<'a> Turn<'a> {
     }
 
     pub fn go_on(&self) -> Stepped<()> {
-        if self.run.host.runner.is_interrupted() { Err(StepError::Cancelled) } else { Ok(()) }
+        if self.run.host_of(self.index).runner.is_interrupted() {
+            Err(StepError::Cancelled)
+        } else {
+            Ok(())
+        }
     }
 
     pub fn tool_state(&self) -> PathBuf {
@@ -154,7 +188,7 @@ impl<'a> Turn<'a> {
     }
 
     pub fn save(&mut self) -> Stepped<()> {
-        if self.record != self.saved {
+        if self.record != self.saved && !self.is_ahead {
             self.record.save(
                 &self.run.host.layout.stage_state(&self.run.deployment.name, &self.stage.name),
             )?;

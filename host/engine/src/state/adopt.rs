@@ -19,6 +19,7 @@ pub fn adopt(situation: &Situation, from: Option<&str>) -> Result<String, Failur
         progress: Some(Progress::Deployed),
         target: Some(situation.target()),
         outputs_from: None,
+        made_from: Default::default(),
         ..situation.record.clone()
     };
 

@@ -44,9 +44,12 @@ pub fn orphans(
     Ok(orphans)
 }
 
-fn folders(parent: &Path) -> io::Result<Vec<String>> {
+/// Sorted. A parent that does not exist has none.
+pub fn folders(parent: &Path) -> io::Result<Vec<String>> {
     let mut names = Vec::new();
-    for entry in fs_err::read_dir(parent)? {
+    for entry in
+        parent.exists().then(|| fs_err::read_dir(parent)).transpose()?.into_iter().flatten()
+    {
         let entry = entry?;
         if entry.file_type()?.is_dir() {
             names.push(entry.file_name().to_string_lossy().into_owned());
@@ -56,7 +59,7 @@ fn folders(parent: &Path) -> io::Result<Vec<String>> {
     Ok(names)
 }
 
-fn has_content(file: &Path) -> bool {
+pub fn has_content(file: &Path) -> bool {
     file.metadata().is_ok_and(|found| found.len() > 0)
 }
 

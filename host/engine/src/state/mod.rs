@@ -1,6 +1,7 @@
 //! What is kept between runs, and the guards that keep it from being lost.
 
 mod adopt;
+mod finished;
 mod guard;
 mod record;
 
@@ -10,8 +11,9 @@ use std::os::unix::fs::PermissionsExt;
 use cofferdam_sandbox::Layout;
 
 pub use adopt::adopt;
-pub use guard::{Orphan, Situation, orphans};
-pub use record::{Progress, Record, Target};
+pub use finished::Finished;
+pub use guard::{Orphan, Situation, folders, has_content, orphans};
+pub use record::{Deployed, Progress, Record, Target};
 
 /// Creates `.cofferdam` if need be, and gives the key for stored hashes.
 pub fn open(layout: &Layout) -> io::Result<[u8; 32]> {

@@ -9,6 +9,9 @@ use cofferdam_value::Plain;
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
+use crate::fingerprint::Fingerprint;
+use crate::git::Commit;
+
 const FORMAT: u32 = 1;
 const FILE: &str = "record.json";
 
@@ -26,6 +29,17 @@ pub struct Record {
     /// Set while `outputs` are current: to a hash of the local state they came from, if any.
     pub outputs_from: Option<String>,
     pub memo: Memo,
+    /// Empty unless it is deployed whole.
+    pub made_from: Fingerprint,
+    pub deployed: Option<Deployed>,
+}
+
+/// The run that last changed the stage, or found it to match changed inputs.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Deployed {
+    pub run: String,
+    pub user: String,
+    pub commit: Option<Commit>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]

@@ -175,6 +175,11 @@ impl Shared<'_> {
             source: description.str_at("source").map(str::to_owned),
             remotes: loader.remotes_in([&description].into_iter().chain(namespaces)),
             after: draft.after.clone(),
+            depends_on: super::workspace::names_at(&draft.entry, "depends_on")
+                .iter()
+                .filter_map(Node::as_str)
+                .map(str::to_owned)
+                .collect(),
             enabled: entry.get("enabled").cloned(),
             continues_on_failure: entry.str_at("on_failure") == Some("continue"),
             scope: entry.str_at("scope").map(str::to_owned),

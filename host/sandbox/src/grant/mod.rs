@@ -16,7 +16,7 @@ pub use presets::{PRESETS, is_interpreter, preset_names, steers};
 use crate::bindings::{Decision, Error, Problem};
 use crate::manifest::ProjectReach;
 use crate::{Host, Manifest};
-use presets::{ALWAYS, NETWORK, expand, follow, name_matches};
+use presets::{ALWAYS, NETWORK, expand, follow, name_matches, settings_in};
 
 pub struct Grant {
     /// Our environment, with the operator's `set_env` over it.
@@ -28,6 +28,8 @@ pub struct Grant {
     pub read: Vec<PathBuf>,
     pub write: Vec<PathBuf>,
     pub network: bool,
+    /// The settings that decide which account, cluster or daemon the tools act on.
+    pub target: IndexMap<String, String>,
     /// Granted paths in the operator's home, which the stage's own home links to.
     pub home_links: Vec<(String, PathBuf)>,
 }
@@ -87,6 +89,7 @@ impl Grant {
             read: Vec::new(),
             write: Vec::new(),
             network,
+            target: IndexMap::new(),
             home_links: Vec::new(),
         };
         let operators = presets::Preset {
@@ -113,6 +116,9 @@ impl Grant {
             if is_among(&preset.secret, name) {
                 host.masker.add(value);
             }
+            if is_among(&preset.target, name) {
+                self.target.insert(name.to_owned(), value.to_owned());
+            }
             self.env.entry(name.to_owned()).or_insert_with(|| value.to_owned());
         }
         for entry in &preset.programs {
@@ -138,6 +144,9 @@ impl Grant {
                 }
                 let followed: Vec<_> =
                     paths.iter().flat_map(|it| follow(it, &preset.follow, &self.ambient)).collect();
+                for (key, value) in paths.iter().flat_map(|it| settings_in(it, &preset.target)) {
+                    self.target.entry(key).or_insert(value);
+                }
                 granted.extend(paths.into_iter().chain(followed).filter(|path| path.exists()));
             }
         }

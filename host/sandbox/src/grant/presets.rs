@@ -19,6 +19,7 @@ pub struct Preset {
     pub grants: String,
     pub env: Vec<String>,
     pub secret: Vec<String>,
+    pub target: Vec<String>,
     pub read: Vec<String>,
     pub write: Vec<String>,
     pub follow: Vec<String>,
@@ -83,9 +84,9 @@ pub fn expand(entry: &str, ambient: &Ambient, base: &Path) -> Vec<PathBuf> {
     }
 }
 
-/// The paths that a tool's own configuration file gives to these keys, in any `key: value`,
-/// `key = value` or `key value` syntax.
-pub fn follow(file: &Path, keys: &[String], ambient: &Ambient) -> Vec<PathBuf> {
+/// What a tool's own configuration file gives to these keys, in any `key: value`, `key = value` or
+/// `key value` syntax.
+pub fn settings_in(file: &Path, keys: &[String]) -> Vec<(String, String)> {
     if keys.is_empty() || !file.is_file() {
         return Vec::new();
     }
@@ -95,9 +96,16 @@ pub fn follow(file: &Path, keys: &[String], ambient: &Ambient) -> Vec<PathBuf> {
     let values = statements.filter_map(|statement| {
         let (key, value) = statement.split_once([' ', '\t', ':', '=', '"'])?;
         let value = value.trim_matches([' ', '\t', ':', '=', '"', '\'']);
-        (keys.iter().any(|it| it == key) && !value.is_empty()).then_some(value)
+        (keys.iter().any(|it| it == key) && !value.is_empty())
+            .then(|| (key.to_owned(), value.to_owned()))
     });
-    values.flat_map(|value| expand(value, ambient, file.parent().unwrap_or(file))).collect()
+    values.collect()
+}
+
+/// The same, as paths.
+pub fn follow(file: &Path, keys: &[String], ambient: &Ambient) -> Vec<PathBuf> {
+    let folder = file.parent().unwrap_or(file);
+    settings_in(file, keys).iter().flat_map(|(_, value)| expand(value, ambient, folder)).collect()
 }
 
 #[cfg(test)]

@@ -27,7 +27,7 @@ pub struct Fetched {
 
 pub struct Inputs {
     pub deployment: Arc<Deployment>,
-    pub stage: usize,
+    pub stage: Stage,
     /// With the manifest's defaults.
     pub settings: Node,
     pub fetched: Arc<Fetched>,
@@ -51,7 +51,7 @@ enum Found<'a> {
 
 impl Inputs {
     pub fn stage(&self) -> &Stage {
-        &self.deployment.stages[self.stage]
+        &self.stage
     }
 
     pub fn get(&self, pointer: &str) -> Decision<Value> {
@@ -205,7 +205,7 @@ impl Inputs {
         Ok(Some(Value::Secret(secret)))
     }
 
-    fn resolve(&self, node: &Node) -> Decision<Value> {
+    pub fn resolve(&self, node: &Node) -> Decision<Value> {
         node.resolve(&mut |token, place| match token {
             Token::Variable(name) => self.get(&pointer::child("/variables", name)),
             Token::Feature(name) => self.get(&pointer::child("/features", name)),

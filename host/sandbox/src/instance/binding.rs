@@ -21,8 +21,8 @@ pub struct Binding {
     pub host: Arc<Host>,
     pub deployer: Arc<Deployer>,
     pub deployment: Arc<Deployment>,
-    /// An index into the deployment's stages.
-    pub stage: usize,
+    /// One of the deployment's, or a hook.
+    pub stage: Stage,
     pub settings: StageSettings,
     pub fetched: Arc<Fetched>,
     pub upstream: Vec<Arc<Outputs>>,
@@ -30,6 +30,8 @@ pub struct Binding {
     pub journal: Arc<dyn Journal>,
     /// What the operator asked for, such as `plan`.
     pub command: &'static str,
+    /// What the operator wrote after `--`.
+    pub arguments: Vec<String>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -68,13 +70,14 @@ impl Deployer {
 impl Binding {
     fn inputs(&self, grant: &Grant, access_key: &str) -> Inputs {
         let Self { host, deployer, deployment, settings: operator, .. } = self;
-        let stage = &deployment.stages[self.stage];
+        let stage = &self.stage;
         let path = |path: PathBuf| Value::from(path.to_string_lossy().as_ref());
         let granted_secrets = deployer.granted_secrets(deployment, stage, operator);
         let withheld = deployment.secrets.keys().filter(|name| !granted_secrets.contains(*name));
         let siblings = deployment.stages.iter().filter(|other| other.deployer == stage.deployer);
         let run = Value::map([
             ("command", self.command.into()),
+            ("arguments", self.arguments.iter().map(String::as_str).collect()),
             ("root", path(host.layout.root.clone())),
             ("stage_folder", path(host.layout.stage_folder(&deployment.name, &stage.name))),
             ("state_folder", path(host.layout.tool_state(&deployment.name, &stage.name))),
@@ -99,7 +102,7 @@ impl Binding {
             .collect();
         Inputs {
             deployment: deployment.clone(),
-            stage: self.stage,
+            stage: stage.clone(),
             settings,
             undeclared_secrets,
             fetched: self.fetched.clone(),
@@ -118,7 +121,7 @@ impl Binding {
 
     pub(super) fn into_broker(self) -> Result<Broker, Diagnostic> {
         let Self { host, deployer, deployment, settings: operator, .. } = &self;
-        let stage = &deployment.stages[self.stage];
+        let stage = &self.stage;
         let access_key = stage.access_key();
         let grant = Grant::new(host, &deployer.manifest, operator, access_key)?;
         let stage_folder = host.layout.stage_folder(&deployment.name, &stage.name);

@@ -2,7 +2,6 @@
 
 use std::collections::BTreeSet;
 use std::io;
-use std::os::unix::fs::MetadataExt;
 
 use cofferdam_model::{Step, Value};
 
@@ -30,14 +29,7 @@ impl Instance {
             .filter(|it| broker.deployer.manifest.cacheable.contains(it))
             .collect();
         let prepared = (!steps.is_empty()).then(|| {
-            // The command differs between `plan` and `deploy`, which prepare alike.
-            let inputs = broker
-                .held
-                .inputs_read
-                .iter()
-                .filter(|it| *it != "/run/command")
-                .cloned()
-                .collect();
+            let inputs = self.inputs_read();
             Prepared { steps, fingerprint: self.fingerprint(&inputs), inputs }
         });
         self.built.as_mut().map_or(Ok(()), |(folder, _)| folder.set_prepared(prepared))
@@ -46,21 +38,10 @@ impl Instance {
     /// Covers the deployer, its tools, the stage's folder, its grant and these inputs.
     fn fingerprint(&self, inputs: &BTreeSet<String>) -> String {
         let broker = self.store.data();
-        let tools = broker.deployer.manifest.tools.keys().filter_map(|tool| {
-            let path = broker.program(tool).ok()?.path.canonicalize().ok()?;
-            let file = path.metadata().ok()?;
-            Some(format!(
-                "{} {} {} {}",
-                path.display(),
-                file.len(),
-                file.mtime(),
-                file.mtime_nsec()
-            ))
-        });
         let grant = &broker.grant;
         let parts = [
             broker.deployer.digest.as_str().into(),
-            tools.collect(),
+            self.tools().into(),
             self.built.as_ref().map(|(_, digest)| digest.to_string()).into(),
             broker.held.files_read.iter().map(|(path, hash)| format!("{path} {hash}")).collect(),
             format!(

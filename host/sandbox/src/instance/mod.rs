@@ -2,6 +2,8 @@
 
 mod binding;
 mod errors;
+mod exec;
+mod facts;
 mod fingerprint;
 
 use std::collections::BTreeMap;
@@ -12,6 +14,7 @@ use indexmap::IndexMap;
 use wasmtime::{Store, UpdateDeadline};
 
 pub use binding::{Binding, Memo};
+pub use facts::Input;
 
 use crate::bindings::{self, Decision, Error, steps as wit};
 use crate::broker::{Broker, Current};
@@ -27,6 +30,7 @@ pub struct Instance {
     guest: bindings::Deployer,
     /// Once it is built: the folder, and a hash of what we put in it.
     built: Option<(StageFolder, blake3::Hash)>,
+    hashed: BTreeMap<String, blake3::Hash>,
 }
 
 type Stepped<T> = Result<T, StepError>;
@@ -36,7 +40,7 @@ fn default_limit(step: Step) -> Duration {
         Step::Check | Step::ValidateWorkspace | Step::ValidateEnvironment => 60,
         Step::Build | Step::Setup | Step::Output | Step::ShowPlan => 300,
         Step::Plan | Step::PlanDestroy => 600,
-        Step::Apply | Step::Destroy => 1800,
+        Step::Apply | Step::Destroy | Step::Exec => 1800,
     })
 }
 
@@ -57,7 +61,7 @@ impl Instance {
             .component
             .instantiate(&mut store)
             .map_err(|trap| store.data().trapped(&trap))?;
-        Ok(Self { store, guest, built: None })
+        Ok(Self { store, guest, built: None, hashed: BTreeMap::new() })
     }
 
     pub fn memo(&self) -> &Memo {
@@ -277,8 +281,8 @@ fn plan(broker: &mut Broker, plan: wit::Plan) -> wasmtime::Result<Decision<Plan>
                     wit::Action::Delete => Action::Delete,
                 },
             });
-            Verdict::Changes { changes: changes.collect(), digest: broker.digest(planned)? }
+            Verdict::Changes { changes: changes.collect(), planned: broker.receive(planned)? }
         }
     };
-    Ok(Ok(Plan { verdict, changing_outputs: plan.changing_outputs }))
+    Ok(Ok(Plan { verdict, changing_outputs: plan.changing_outputs, native: None }))
 }

@@ -19,6 +19,7 @@ use crate::limits;
 
 const SECTION: &str = "cofferdam:manifest";
 const FORMAT: u32 = 1;
+const ALWAYS_RUN: [Step; 3] = [Step::ValidateWorkspace, Step::ValidateEnvironment, Step::Build];
 
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -34,6 +35,9 @@ pub struct Manifest {
     /// Steps that may be skipped while nothing that they read has changed.
     #[serde(default)]
     pub cacheable: Vec<Step>,
+    /// `setup`, `check`, `plan` and `output` change nothing outside, so they may run before their turn.
+    #[serde(default)]
+    pub runs_ahead: bool,
     /// JSON Schema of the provisioner's `configuration`.
     #[serde(default)]
     pub settings: Option<serde_json::Value>,
@@ -52,6 +56,9 @@ pub struct Manifest {
     /// Names of files that tools leave in the mirrored source, which the host removes.
     #[serde(default)]
     pub scratch: Patterns,
+    /// Names of files in the mirrored source that `exec` may copy back to the operator's source.
+    #[serde(default)]
+    pub returns: Vec<String>,
     #[serde(default)]
     pub access: Wants,
     /// For each tool, the programs that can be it, best first.
@@ -118,7 +125,13 @@ impl Manifest {
 
     /// The first three steps are not optional.
     pub fn supports(&self, step: Step) -> bool {
-        !Step::NAMEABLE.contains(&step) || self.steps.contains(&step)
+        ALWAYS_RUN.contains(&step) || self.steps.contains(&step)
+    }
+
+    /// Whether the operator's own arguments have anywhere to go in this step.
+    pub fn takes_arguments(&self, step: Step) -> bool {
+        let in_step = self.commands.values().filter(|command| command.steps.contains(&step));
+        in_step.flat_map(Command::holes).any(|(_, kind)| kind == HoleKind::Argument)
     }
 
     fn check(&self) -> anyhow::Result<()> {
@@ -133,7 +146,13 @@ impl Manifest {
             ensure!(is_name(name), "{name:?} is not a name: use letters, digits, `_`, `.` and `-`");
         }
         for step in &self.steps {
-            ensure!(Step::NAMEABLE.contains(step), "`{step}` always runs, and is not listed");
+            ensure!(!ALWAYS_RUN.contains(step), "`{step}` always runs, and is not listed");
+        }
+        for name in &self.returns {
+            ensure!(
+                is_name(name.strip_prefix('.').unwrap_or(name)),
+                "{name:?} is not a file's name"
+            );
         }
         for step in &self.cacheable {
             ensure!([Step::Setup, Step::Check].contains(step), "`{step}` cannot be cached");

@@ -25,6 +25,8 @@ pub enum HoleKind {
     Name,
     /// Text from the operator's documents, or an upstream output.
     Input,
+    /// One of the arguments that the operator wrote after `--`.
+    Argument,
     /// One of the operator's files.
     Source,
     /// A path in the stage's folder.

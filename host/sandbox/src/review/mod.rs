@@ -162,6 +162,10 @@ fn reads(manifest: &Manifest) -> Vec<String> {
 fn writes(manifest: &Manifest) -> Vec<String> {
     let mut lines =
         vec!["its tools: the stage's folder and state, and in `setup` a cache".to_owned()];
+    let returns = &manifest.returns;
+    lines.extend(
+        (!returns.is_empty()).then(|| format!("in your source, after `exec`: {}", listed(returns))),
+    );
     let composed = manifest.writes.written();
     lines.extend(
         (!composed.is_empty())

@@ -1,11 +1,14 @@
 //! The command line.
 
-use std::num::NonZero;
+mod runs;
+
 use std::path::PathBuf;
 
-use clap::{Args, Parser, Subcommand};
-use cofferdam_engine::{Failure, Goal, Outcome, Request};
+use clap::{Parser, Subcommand};
+use cofferdam_engine::{Failure, Outcome};
 use cofferdam_model::Diagnostic;
+
+pub use runs::{DeployArgs, Gates, PlanArgs, PlanFormat, Scope, Which};
 
 use crate::commands::{AppCommand, DeployerCommand, EditorCommand, InitCommand, SecretsCommand};
 
@@ -80,26 +83,13 @@ pub enum ProjectCommand {
         scope: Scope,
     },
     /// Show what a deploy would change
-    #[command(after_help = "Example: cofferdam plan prod --detailed-exitcode")]
-    Plan {
-        #[command(flatten)]
-        scope: Scope,
-        /// Show what a destroy would remove instead
-        #[arg(long)]
-        destroy: bool,
-        /// Exit 6 if anything would, or might, change
-        #[arg(long)]
-        detailed_exitcode: bool,
-    },
+    #[command(after_help = "Example: cofferdam plan prod --out prod.plan --format markdown")]
+    Plan(PlanArgs),
     /// Plan and apply each stage in turn
-    #[command(after_help = "Example: cofferdam deploy prod --yes --stage network")]
-    Deploy {
-        #[command(flatten)]
-        scope: Scope,
-        /// Apply without asking; needed where there is no terminal
-        #[arg(short, long)]
-        yes: bool,
-    },
+    #[command(
+        after_help = "Example: cofferdam deploy prod --yes --stage network -- -target=module.dns"
+    )]
+    Deploy(DeployArgs),
     /// Tear the stages down, in reverse
     #[command(after_help = "Example: cofferdam destroy dev --force")]
     Destroy {
@@ -120,6 +110,8 @@ pub enum ProjectCommand {
         /// Print the one output that is named, even if it is sensitive
         #[arg(long)]
         reveal: bool,
+        #[command(flatten)]
+        gates: Gates,
     },
     /// Run one step of one stage, after the steps that it needs
     #[command(
@@ -136,7 +128,32 @@ pub enum ProjectCommand {
         /// For `destroy`: do not ask
         #[arg(long)]
         force: bool,
+        #[command(flatten)]
+        gates: Gates,
     },
+    /// Run a stage's tool with your own arguments, and the stage's inputs and grant
+    #[command(
+        override_usage = "cofferdam exec [OPTIONS] [DEPLOYMENT] STAGE -- ARGUMENTS...",
+        after_help = "Example: cofferdam exec prod network -- state mv aws_vpc.a aws_vpc.b"
+    )]
+    Exec {
+        /// The stage, after the deployment if there are several
+        #[arg(required = true, num_args = 1..=2, value_name = "STAGE")]
+        words: Vec<String>,
+        #[arg(last = true, required = true)]
+        arguments: Vec<String>,
+        #[command(flatten)]
+        gates: Gates,
+    },
+    /// Show what runs from this folder have left deployed, and from which commit
+    #[command(after_help = "Example: cofferdam status prod")]
+    Status(Which),
+    /// List past runs
+    #[command(after_help = "Example: cofferdam runs")]
+    Runs,
+    /// Read or check a run's record
+    #[command(subcommand)]
+    Audit(AuditCommand),
     /// Report what this kernel enforces
     #[command(after_help = "Example: cofferdam doctor")]
     Doctor,
@@ -162,22 +179,23 @@ pub enum StateCommand {
     },
 }
 
-#[derive(Args)]
-pub struct Which {
-    /// A deployment's name or file; optional if there is only one
-    pub deployment: Option<String>,
-}
-
-#[derive(Args)]
-pub struct Scope {
-    #[command(flatten)]
-    pub which: Which,
-    /// Run only this stage; may be repeated
-    #[arg(long = "stage", value_name = "NAME")]
-    stages: Vec<String>,
-    /// How many stages may run at once [default: 8, or the number of cores if that is more]
-    #[arg(short, long, value_name = "N")]
-    jobs: Option<NonZero<usize>>,
+#[derive(Subcommand)]
+pub enum AuditCommand {
+    /// Show what a run did; with `-v`, every request that its deployers made
+    #[command(after_help = "Example: cofferdam audit show")]
+    Show {
+        /// A run's id, or its start or end [default: the latest]
+        run: Option<String>,
+    },
+    /// Check that a run's record is as it was written
+    #[command(after_help = "Example: cofferdam audit verify 20270102T1409 --expect sha256:7c1e...")]
+    Verify {
+        /// A run's id, or its start or end [default: the latest]
+        run: Option<String>,
+        /// The hash that the run printed
+        #[arg(long, value_name = "HASH")]
+        expect: Option<String>,
+    },
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -195,12 +213,5 @@ impl Arguments {
                 Diagnostic::error(format!("cannot start in `{}`: {error}", start.display())),
             )
         })
-    }
-}
-
-impl Scope {
-    pub fn request(&self, goal: Goal) -> Request {
-        let all = Request::new(goal);
-        Request { stages: self.stages.clone(), jobs: self.jobs.unwrap_or(all.jobs), ..all }
     }
 }

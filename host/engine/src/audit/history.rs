@@ -1,0 +1,112 @@
+//! Looking back: past runs, and what is deployed.
+
+use std::io::{BufRead, BufReader};
+
+use cofferdam_model::{Deployment, Diagnostic};
+use serde::Serialize;
+use serde_json::Value as Json;
+
+use super::verify::verify;
+use super::{FILE, Verification};
+use crate::state::{Deployed, Progress, Record, folders};
+use crate::{Engine, Failure, Outcome};
+
+#[derive(Serialize)]
+pub struct PastRun {
+    pub run: String,
+    /// The first entry of its record: what it was, who ran it, and on which commit.
+    pub started: Json,
+    /// None if it crashed, or is still going.
+    pub outcome: Option<String>,
+}
+
+#[derive(Serialize)]
+pub struct StageStatus {
+    pub name: String,
+    pub state: &'static str,
+    #[serde(flatten)]
+    pub deployed: Option<Deployed>,
+}
+
+impl Engine {
+    /// Oldest first.
+    fn run_ids(&self) -> Result<Vec<String>, Failure> {
+        Ok(folders(&self.layout().runs())?)
+    }
+
+    /// The run whose id starts or ends with `id`; without one, the latest.
+    pub fn find_run(&self, id: Option<&str>) -> Result<String, Failure> {
+        let mut ids = self.run_ids()?;
+        ids.retain(|it| id.is_none_or(|id| it.starts_with(id) || it.ends_with(id)));
+        let problem = match (id, ids.pop()) {
+            (None, Some(latest)) => return Ok(latest),
+            (Some(_), Some(only)) if ids.is_empty() => return Ok(only),
+            (Some(id), Some(_)) => format!("several runs match `{id}`"),
+            (Some(id), None) => format!("there is no run `{id}`"),
+            (None, None) => "there has been no run in this folder".to_owned(),
+        };
+        Err(Failure::new(
+            Outcome::Usage,
+            Diagnostic::error(problem).hint("`cofferdam runs` lists them"),
+        ))
+    }
+
+    pub fn past_runs(&self) -> Result<Vec<PastRun>, Failure> {
+        let past_run = |run: String| {
+            let folder = self.layout().runs().join(&run);
+            let first = fs_err::File::open(folder.join(FILE))
+                .ok()
+                .and_then(|it| BufReader::new(it).lines().next()?.ok());
+            let recap = fs_err::read_to_string(folder.join("recap.txt")).unwrap_or_default();
+            let outcome = recap
+                .lines()
+                .rev()
+                .find_map(|line| line.strip_prefix("outcome: "))
+                .map(str::to_owned);
+            PastRun {
+                run,
+                started: first
+                    .and_then(|line| serde_json::from_str(&line).ok())
+                    .unwrap_or_default(),
+                outcome,
+            }
+        };
+        Ok(self.run_ids()?.into_iter().map(past_run).collect())
+    }
+
+    /// A run's entries. One that does not parse is null.
+    pub fn audit_entries(&self, run: &str) -> Result<Vec<Json>, Failure> {
+        let bytes = fs_err::read(self.layout().runs().join(run).join(FILE))?;
+        Ok(String::from_utf8_lossy(&bytes)
+            .lines()
+            .map(|line| serde_json::from_str(line).unwrap_or_default())
+            .collect())
+    }
+
+    pub fn verify_audit(&self, run: &str, expected: Option<&str>) -> Verification {
+        verify(&self.layout().runs().join(run), run, expected)
+    }
+
+    /// What the runs from this folder have left deployed.
+    pub fn status(&self, deployment: &Deployment) -> Result<Vec<StageStatus>, Failure> {
+        let layout = self.layout();
+        let current: Vec<_> = deployment.stages.iter().map(|stage| stage.name.clone()).collect();
+        let former = folders(&layout.states().join(&deployment.name))?
+            .into_iter()
+            .filter(|it| !current.contains(it));
+        let mut statuses = Vec::new();
+        for name in current.iter().cloned().chain(former) {
+            let record = Record::load(&layout.stage_state(&deployment.name, &name))?;
+            let state = match (record.progress, current.contains(&name)) {
+                (Some(Progress::Deployed | Progress::Started), false) => "orphaned",
+                (_, false) => continue,
+                (Some(Progress::Deployed), _) => "deployed",
+                (Some(Progress::Started), _) => "incomplete",
+                (Some(Progress::Destroyed), _) => "destroyed",
+                (None, _) => "not deployed",
+            };
+            statuses.push(StageStatus { name, state, deployed: record.deployed });
+        }
+        Ok(statuses)
+    }
+}

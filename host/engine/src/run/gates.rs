@@ -1,0 +1,139 @@
+//! Policy: what it is shown, and what follows from its judgement.
+
+use std::path::PathBuf;
+
+use cofferdam_model::{Diagnostic, Step};
+use cofferdam_policy::{Gate, Input, Policy};
+use cofferdam_sandbox::{Instance, Journal, Level, Plan, StepError, Trust, Verdict, digest_of};
+use cofferdam_value::Plain;
+use serde_json::{Value as Json, json};
+
+use super::Run;
+use crate::{Failure, Outcome};
+
+impl Run<'_> {
+    pub(super) fn load_policies(&mut self) -> Result<(), Failure> {
+        let project = &self.engine.project;
+        let own = project
+            .settings
+            .policy()
+            .into_iter()
+            .map(|(name, place)| (project.root.join(&name), name, Some(place)));
+        let imposed = self
+            .request
+            .policies
+            .iter()
+            .map(|path: &PathBuf| (path.clone(), path.display().to_string(), None));
+        for (path, name, place) in own.chain(imposed) {
+            self.policies.push(Policy::load(&path, &name).map_err(|reason| {
+                let error =
+                    Diagnostic::error(format!("cannot use the policy `{name}`: {}", reason.trim()));
+                Failure::new(Outcome::Refused, Diagnostic { place, ..error })
+            })?);
+        }
+        Ok(())
+    }
+
+    pub(super) fn policy_digests(&self) -> Json {
+        let files = self.policies.iter().flat_map(|policy| &policy.sources);
+        files.map(|(name, text)| (name.clone(), digest_of(text.as_bytes()))).collect()
+    }
+
+    pub(super) fn judge_stage(&self, subject: &Subject) -> Result<(), StepError> {
+        self.judge(Gate::Stage, subject, Vec::new)
+    }
+
+    /// A plan with nothing in it is not applied, and so is not judged.
+    pub(super) fn judge_plan(&self, subject: &Subject, plan: &Plan) -> Result<(), StepError> {
+        let changes = match &plan.verdict {
+            Verdict::Unchanged => return Ok(()),
+            Verdict::CannotTell => &[][..],
+            Verdict::Changes { changes, .. } => changes,
+        };
+        self.judge(Gate::Plan, subject, || {
+            let native =
+                plan.native.as_ref().and_then(|json| serde_json::from_str(json.expose()).ok());
+            let mut native = native.unwrap_or_default();
+            crate::run_log::mask_strings(&self.host.masker, &mut native);
+            let cannot_tell = matches!(plan.verdict, Verdict::CannotTell);
+            vec![("changes", json!(changes)), ("cannot_tell", cannot_tell.into()), ("plan", native)]
+        })
+    }
+
+    fn judge(
+        &self,
+        gate: Gate,
+        subject: &Subject,
+        more: impl FnOnce() -> Vec<(&'static str, Json)>,
+    ) -> Result<(), StepError> {
+        let policies: Vec<_> = self.policies.iter().filter(|policy| policy.guards(gate)).collect();
+        if policies.is_empty() {
+            return Ok(());
+        }
+        let mut input = self.describe(subject);
+        more().into_iter().for_each(|(key, value)| input[key] = value);
+        let refused = |message: String| {
+            StepError::Refused(Diagnostic::error(self.host.masker.mask(&message)))
+        };
+        let input = Input::from_json(&input.to_string()).map_err(refused)?;
+
+        let mut denials = Vec::new();
+        for policy in policies {
+            let judgement = policy.judge(gate, &input);
+            subject.log.note(&json!({"event": "policy", "gate": gate, "policy": policy.name, "result": judgement}))?;
+            judgement
+                .warnings
+                .iter()
+                .for_each(|it| subject.log.say(Level::Warning, &format!("{}: {it}", policy.name)));
+            denials.extend(
+                judgement.denials.iter().map(|it| format!("denied by `{}`: {it}", policy.name)),
+            );
+        }
+        if denials.is_empty() {
+            Ok(())
+        } else {
+            Err(refused(cofferdam_exec::printable(&denials.join("\n"))))
+        }
+    }
+
+    fn describe(&self, subject: &Subject) -> Json {
+        let Subject { stage, deployer, instance, .. } = subject;
+        let action = match self.goal().last_step() {
+            Step::Apply => "deploy",
+            Step::Destroy => "destroy",
+            Step::Exec => "exec",
+            _ => "plan",
+        };
+        let settings = self.engine.project.settings.for_stage(&self.deployment.name, stage);
+        let labels = stage.platform.get("deployment").and_then(|it| it.get("labels"));
+        let enforcement = self.host.runner.enforcement();
+        json!({
+            "action": action,
+            "deployment": self.deployment.name,
+            "labels": labels.map_or(Plain::Null, |labels| labels.as_written()),
+            "user": self.engine.user(),
+            "commit": self.commit,
+            "reviewed": self.request.plan.is_some(),
+            "arguments": self.request.arguments,
+            "stage": {"name": stage.name, "provisioner": stage.provisioner, "scope": stage.scope},
+            "deployer": {"name": stage.deployer, "digest": deployer.digest, "built_in": deployer.trust == Trust::BuiltIn},
+            "grant": instance.grant(),
+            "target": instance.target(),
+            "secrets": deployer.granted_secrets(&self.deployment, stage, &settings),
+            "confinement": {"gaps": enforcement.gaps(), "enforced": enforcement},
+        })
+    }
+
+    pub(super) fn subject<'a>(&'a self, index: usize, instance: &'a Instance) -> Subject<'a> {
+        let part = &self.parts[index];
+        Subject { stage: self.stage(index), deployer: &part.deployer, instance, log: &part.log }
+    }
+}
+
+/// A stage or a hook, as a policy is to judge it.
+pub struct Subject<'a> {
+    pub stage: &'a cofferdam_model::Stage,
+    pub deployer: &'a cofferdam_sandbox::Deployer,
+    pub instance: &'a Instance,
+    pub log: &'a crate::run_log::StageLog,
+}
