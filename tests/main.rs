@@ -4,6 +4,7 @@
 #![expect(clippy::unwrap_used, reason = "a helper that cannot do its job should fail the test")]
 
 mod ansible;
+mod apps;
 mod authoring;
 mod commands;
 mod compose;
@@ -13,6 +14,7 @@ mod errors;
 mod files;
 mod helm;
 mod hostile;
+mod onboarding;
 mod ordering;
 mod powershell;
 mod script;

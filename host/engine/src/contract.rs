@@ -64,7 +64,7 @@ impl Engine {
             let hint = format!("give a provisioner `tool: {name}`");
             return Err(Failure::new(Outcome::Invalid, error.at(&deployment.place).hint(hint)));
         };
-        let deployer = self.deployers(&deployment)?.swap_remove(first);
+        let deployer = self.deployers(&deployment.stages)?.swap_remove(first);
         let (events, succeeded) = Default::default();
         let mut trial = Trial { engine: self, name, deployment, deployer, events, succeeded };
 
@@ -125,8 +125,6 @@ impl Trial<'_> {
         };
         let request = Request { stages, ..Request::new(goal) };
         let report = self.engine.run(self.deployment.clone(), request).map_err(reason)?;
-        // The runner keeps a run's lock until it is given another, and the next run needs it.
-        self.engine.runner.hold_lock(tempfile::tempfile().map_err(|error| error.to_string())?);
         let record = report.logs.iter().map(|it| fs_err::read_to_string(it.join("audit.jsonl")));
         let record = record.collect::<Result<String, _>>().map_err(|error| error.to_string())?;
         let events: Vec<Json> = record.lines().flat_map(serde_json::from_str).collect();

@@ -1,7 +1,7 @@
 //! Orders a deployment's stages, runs their steps, and records the run.
 
-mod contract;
 mod audit;
+mod contract;
 mod deployers;
 mod engine;
 mod failure;
@@ -20,8 +20,8 @@ mod stores;
 mod stopper;
 mod values;
 
-pub use contract::{Check, Finding};
 pub use audit::{Integrity, PastRun, StageStatus, Verification};
+pub use contract::{Check, Finding};
 pub use deployers::{BuiltIn, Candidate, Listed};
 pub use engine::{Engine, Validation};
 pub use failure::{Failure, Outcome, unknown};

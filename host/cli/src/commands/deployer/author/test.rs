@@ -61,7 +61,7 @@ impl Test {
         approve(terminal, &candidate, self.yes)?;
         engine.pin(&candidate)?;
         terminal.say_yes();
-        signals::forward(engine.runner(), terminal.clone())?;
+        signals::forward(engine.stopper(), terminal.clone())?;
         checks.extend(engine.test_contract(&candidate.name, deployment)?);
 
         // It has the logs, and the state of whatever could not be destroyed.

@@ -1,0 +1,1 @@
+//! Applications, from `app.yaml` to a running service.

@@ -1,0 +1,1 @@
+//! Bringing an existing setup in, with its credentials.
