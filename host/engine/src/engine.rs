@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use cofferdam_exec::{Masker, Runner};
 use cofferdam_model::{Ambient, Deployment, Diagnostic, Listing, Project, Severity};
@@ -18,6 +18,7 @@ const OLDER_KERNEL: &str = "COFFERDAM_LANDLOCK_ABI";
 
 pub struct Engine {
     pub project: Project,
+    layout: OnceLock<Layout>,
     pub(crate) ambient: Ambient,
     pub(crate) masker: Arc<Masker>,
     pub(crate) runner: Arc<Runner>,
@@ -61,6 +62,7 @@ impl Engine {
             (Project::open(start)?, Mutex::default(), Mutex::default());
         Ok(Self {
             project,
+            layout: OnceLock::new(),
             ambient,
             masker,
             runner,
@@ -76,6 +78,7 @@ impl Engine {
     pub fn with_project(&self, project: Project) -> Self {
         Self {
             project,
+            layout: OnceLock::new(),
             ambient: self.ambient.clone(),
             masker: self.masker.clone(),
             runner: self.runner.clone(),
@@ -146,7 +149,7 @@ impl Engine {
     }
 
     pub(crate) fn layout(&self) -> Layout {
-        Layout::new(&self.project.root, &self.ambient)
+        self.layout.get_or_init(|| Layout::new(&self.project, &self.ambient)).clone()
     }
 
     /// For ordinary stages, and for those that clean up.

@@ -16,8 +16,8 @@ mod run;
 mod run_log;
 mod schedule;
 mod state;
-mod stores;
 mod stopper;
+mod stores;
 mod values;
 
 pub use audit::{Integrity, PastRun, StageStatus, Verification};
@@ -28,7 +28,6 @@ pub use failure::{Failure, Outcome, unknown};
 pub use git::Commit;
 pub use plan_file::PlanFile;
 pub use report::{Observer, Report, StageReport, Status};
-pub use run::{Goal, Request};
-pub use stores::{Initialised, SecretEntry};
 pub use run::{Goal, Only, Request};
 pub use stopper::Stopper;
+pub use stores::{Initialised, SecretEntry};

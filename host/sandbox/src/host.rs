@@ -1,10 +1,10 @@
 //! What all the stages of a run share, and where their files are.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use cofferdam_exec::{Masker, Runner};
-use cofferdam_model::{Ambient, Secret, Value};
+use cofferdam_model::{Ambient, Project, Secret, Value};
 
 use crate::grant::Installations;
 
@@ -47,15 +47,18 @@ pub struct Layout {
     pub root: PathBuf,
     /// Compiled deployers. Loading one runs native code, so it is never in the project.
     pub code_cache: Option<PathBuf>,
+    /// The files that secret stores read.
+    secret_files: Vec<PathBuf>,
 }
 
 impl Layout {
-    pub fn new(root: &Path, ambient: &Ambient) -> Self {
+    pub fn new(project: &Project, ambient: &Ambient) -> Self {
         let user_cache =
             ambient.path("XDG_CACHE_HOME").or_else(|| Some(ambient.path("HOME")?.join(".cache")));
-        let code_cache =
-            user_cache.map(|folder| folder.join("cofferdam")).filter(|it| !it.starts_with(root));
-        Self { root: root.to_owned(), code_cache }
+        let code_cache = user_cache
+            .map(|folder| folder.join("cofferdam"))
+            .filter(|it| !it.starts_with(&project.root));
+        Self { root: project.root.clone(), code_cache, secret_files: project.protected() }
     }
 
     pub fn own(&self) -> PathBuf {
@@ -91,7 +94,10 @@ impl Layout {
 
     /// What no mirror, link or broad grant reaches.
     pub fn protected(&self) -> Vec<PathBuf> {
-        let paths = [self.root.join(".env"), self.own()].into_iter().chain(self.code_cache.clone());
+        let paths = [self.root.join(".env"), self.own()]
+            .into_iter()
+            .chain(self.code_cache.clone())
+            .chain(self.secret_files.clone());
         // Any of them may be a link, whose target needs the same care.
         let mut paths: Vec<_> =
             paths.flat_map(|path| [path.canonicalize().ok(), Some(path)]).flatten().collect();

@@ -146,7 +146,7 @@ impl Engine {
 
     /// For work that stores no hash.
     pub(super) fn keyless_host(&self) -> Arc<Host> {
-        self.host([0; 32])
+        self.hosts([0; 32]).0
     }
 }
 

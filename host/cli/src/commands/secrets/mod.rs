@@ -65,7 +65,7 @@ pub fn dispatch(command: SecretsCommand, session: &Session) -> Result<Exit, Fail
             terminal.result(Exit::Done, &json!({"secrets": entries}), &table(&entries))
         }
         SecretsCommand::Check(which) => {
-            signals::forward(engine.runner(), terminal.clone())?;
+            signals::forward(engine.stopper(), terminal.clone())?;
             engine.check_secrets(&load(which)?)?;
             terminal.result(Exit::Done, &json!({}), "every secret has a value\n")
         }
