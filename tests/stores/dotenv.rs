@@ -77,7 +77,7 @@ fn init_generates_what_it_can_and_leaves_the_rest_missing() {
 
     let ran = project.ok("secrets init");
     let text = project.read(".env");
-    let made = text.strip_prefix("# mine\r\nKEPT=as-it-was\r\n# TOKEN=\r\nMADE=").unwrap().trim();
+    let made = text.strip_prefix("# mine\r\nKEPT=as-it-was\r\nTOKEN=\r\nMADE=").unwrap().trim();
     assert!(made.len() == 40 && made.chars().all(|c| c.is_ascii_hexdigit()));
     assert_eq!(ran.never_says(made).json()["unset"], serde_json::json!(["TOKEN"]));
     assert_eq!(mode(&project, ".env"), 0o600);
@@ -93,7 +93,7 @@ fn init_generates_what_it_can_and_leaves_the_rest_missing() {
          EXPORTED  environment  EXPORTED\n"
     );
     pipe(&project, "S", "piped\n").exits(0);
-    assert_eq!(project.read(".env"), text.replace("# TOKEN=", "TOKEN=piped"));
+    assert_eq!(project.read(".env"), text.replace("TOKEN=", "TOKEN=piped"));
     project.ok("secrets check");
 }
 

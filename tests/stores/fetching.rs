@@ -1,5 +1,8 @@
 //! The `file` store, and stores that are a command. The commands here are small shell scripts.
 
+use std::io::Write;
+use std::os::unix::net::UnixListener;
+
 use rustix::process::Signal;
 
 use super::{project_with, received};
@@ -33,6 +36,18 @@ fn a_command_has_the_operators_files_and_environment_and_is_never_logged() {
     project.env("SHELF", "shelf").env("PROFILE", "dev").ok("-v deploy --yes").hides_canary();
     assert_eq!(received(&project), CANARY);
     project.has_canary_only_in(&["$(c)", "/received"]);
+}
+
+#[test]
+fn a_command_reaches_the_operators_agent() {
+    let project = project_with(&["secrets: [{key: S, store: safe, value: ../home/agent}]"]);
+    let agent = UnixListener::bind(project.outside.join("home/agent")).unwrap();
+    std::thread::spawn(move || agent.accept().unwrap().0.write_all(b"from-the-agent"));
+    let client = "import socket, sys
+s = socket.socket(socket.AF_UNIX); s.connect(sys.argv[1]); print(s.recv(99).decode())";
+    define(&project, &format!(r#"python3 -c '{client}' "$1""#), "");
+    project.ok("deploy --yes");
+    assert_eq!(received(&project), "from-the-agent");
 }
 
 #[test]

@@ -59,6 +59,11 @@ impl Dotenv {
         self.entries.get(name).map(|entry| &entry.value)
     }
 
+    /// Leaves out `NAME=` with nothing after it, as a copied template has.
+    pub fn filled_in(&self, name: &str) -> Option<&Secret> {
+        self.entries.get(name).filter(|entry| !entry.span.is_empty()).map(|entry| &entry.value)
+    }
+
     /// The whole file, secrets and all.
     pub fn expose(&self) -> &str {
         &self.text
@@ -93,28 +98,20 @@ impl Dotenv {
         Ok(())
     }
 
-    /// Adds `# NAME=` for someone to fill in. Without the `#` it would be set, and empty.
-    pub fn remind_of(&mut self, name: &str) {
-        if self.reminder(name).is_none() && self.get(name).is_none() {
-            self.text = self.with_line(&format!("# {name}="));
+    /// Adds `NAME=` for someone to fill in.
+    pub fn add_blank(&mut self, name: &str) {
+        if self.get(name).is_none() {
+            self.text = self.with_line(&format!("{name}="));
         }
     }
 
-    fn reminder(&self, name: &str) -> Option<Range<usize>> {
-        let reminder = format!("# {name}=");
-        let is_in_value = |at| self.entries.values().any(|entry| entry.span.contains(&at));
-        let line = lines(&self.text).find(|it| it.text == reminder && !is_in_value(it.start))?;
-        Some(line.start..line.start + line.text.len())
-    }
-
     fn with_entry(&self, name: &str, spelling: &str) -> String {
-        let line = format!("{name}={spelling}");
-        let (span, new) = match (self.entries.get(name), self.reminder(name)) {
-            (Some(entry), _) => (entry.span.clone(), spelling),
-            (None, Some(span)) => (span, &*line),
-            (None, None) => return self.with_line(&line),
-        };
-        [&self.text[..span.start], new, &self.text[span.end..]].concat()
+        match self.entries.get(name) {
+            Some(Entry { span, .. }) => {
+                [&self.text[..span.start], spelling, &self.text[span.end..]].concat()
+            }
+            None => self.with_line(&format!("{name}={spelling}")),
+        }
     }
 
     fn with_line(&self, line: &str) -> String {
@@ -129,9 +126,12 @@ impl Dotenv {
 
 /// The ways to write a value, first those that a shell and other readers take as we do.
 fn spellings(value: &str) -> Vec<String> {
-    let is_plain = value.chars().all(|c| c.is_ascii_alphanumeric() || "_-.,/:@+=".contains(c));
-    let mut quotes = if is_plain { ["", "'", "\""] } else { ["'", "\"", ""] };
-    quotes.sort_by_key(|quote| !is_plain && value.contains(quote));
+    let is_safe = |c: char| c.is_ascii_alphanumeric() || "_-.,/:@+=".contains(c);
+    let quotes = match value.contains('\'') {
+        _ if !value.is_empty() && value.chars().all(is_safe) => ["", "'", "\""],
+        true if !value.contains('"') => ["\"", "'", ""],
+        _ => ["'", "\"", ""],
+    };
     quotes.map(|quote| [quote, value, quote].concat()).to_vec()
 }
 

@@ -10,6 +10,7 @@ use crate::{Diagnostic, Diagnostics, Node, Place, nearest, text_file, yaml};
 
 /// Finding its secrets means parsing a file again, which is not worth the wait for a larger one.
 const MAX_QUOTED_BYTES: usize = 256 << 10;
+const MAX_SHOWN: usize = 200;
 
 impl Diagnostic {
     /// For a terminal, quoting the offending line unless it may hold a secret.
@@ -43,7 +44,7 @@ impl Diagnostics {
     /// Each as [`Diagnostic::render`] shows it, reading a file only once.
     pub fn render(&self, root: &Path) -> String {
         let mut files = HashMap::new();
-        let rendered = self.0.iter().map(|diagnostic| {
+        let rendered = self.0.iter().take(MAX_SHOWN).map(|diagnostic| {
             let line = diagnostic.place.as_ref().and_then(|place| {
                 let lines =
                     files.entry(&place.file).or_insert_with(|| quotable_lines(root, &place.file));
@@ -51,7 +52,8 @@ impl Diagnostics {
             });
             diagnostic.render_with(line)
         });
-        rendered.collect::<Vec<_>>().join("\n\n")
+        let rest = self.0.len().checked_sub(MAX_SHOWN).filter(|rest| *rest > 0);
+        rendered.chain(rest.map(|rest| format!("and {rest} more"))).collect::<Vec<_>>().join("\n\n")
     }
 }
 

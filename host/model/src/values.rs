@@ -22,6 +22,9 @@ pub enum Origin {
     Dotenv,
 }
 
+/// A blank in `.env` is an empty variable, but must not become an empty password.
+type Read = for<'a> fn(&'a Dotenv, &str) -> Option<&'a Secret>;
+
 impl Values {
     /// Reads the project's `.env`, if it has one.
     pub fn open(root: &Path, ambient: &Ambient) -> Result<Self, Diagnostics> {
@@ -43,7 +46,7 @@ impl Values {
         if let Store::Constant(_) = declared.store {
             return Ok(None);
         }
-        let found = self.look_up(key, declared)?;
+        let found = self.look_up(key, declared, Dotenv::get)?;
         let value = match (found.as_ref().map(Secret::expose), declared.value_type) {
             (None, _) => declared.default.clone().ok_or_else(|| missing(key, declared))?,
             (Some(text), None) => text.into(),
@@ -61,24 +64,29 @@ impl Values {
     }
 
     pub fn secret(&self, key: &str, declared: &Declared) -> Result<Secret, Diagnostic> {
-        self.look_up(key, declared)?.ok_or_else(|| missing(key, declared))
+        self.look_up(key, declared, Dotenv::filled_in)?.ok_or_else(|| missing(key, declared))
     }
 
-    /// For an entry that is kept in an environment variable, and has a value.
+    /// For a secret that is kept in an environment variable, and has a value.
     pub fn origin(&self, store: &Store) -> Option<Origin> {
-        self.variable(store).map(|(origin, _)| origin)
+        self.variable(store, Dotenv::filled_in).map(|(origin, _)| origin)
     }
 
-    fn variable(&self, store: &Store) -> Option<(Origin, &str)> {
+    fn variable(&self, store: &Store, read: Read) -> Option<(Origin, &str)> {
         let (name, may_be_empty) = (store.variable()?, !matches!(store, Store::GitHub { .. }));
         let found = [
             self.ambient.get(name).map(|text| (Origin::Environment, text)),
-            self.dotenv.get(name).map(|secret| (Origin::Dotenv, secret.expose())),
+            read(&self.dotenv, name).map(|secret| (Origin::Dotenv, secret.expose())),
         ];
         found.into_iter().flatten().find(|(_, text)| may_be_empty || !text.is_empty())
     }
 
-    fn look_up(&self, key: &str, declared: &Declared) -> Result<Option<Secret>, Diagnostic> {
+    fn look_up(
+        &self,
+        key: &str,
+        declared: &Declared,
+        read: Read,
+    ) -> Result<Option<Secret>, Diagnostic> {
         Ok(match &declared.store {
             Store::ConstantSecret(secret) => Some(secret.clone()),
             Store::Command(lookup) => self.printed.get(lookup).cloned(),
@@ -89,7 +97,7 @@ impl Values {
                 })?;
                 Some(Secret::new(text_file::without_mark(&text)).without_line_end())
             }
-            store => self.variable(store).map(|(_, text)| Secret::new(text)),
+            store => self.variable(store, read).map(|(_, text)| Secret::new(text)),
         })
     }
 }

@@ -14,7 +14,7 @@ use crate::{Diagnostic, Diagnostics, Node, NodeKind, Place};
 /// Leaves room for the levels that the inputs and the deployers put around a value.
 const MAX_DEPTH: usize = cofferdam_value::MAX_DEPTH - 20;
 /// Keys and values in one file, counting those that an alias repeats.
-const MAX_NODES: usize = 1_000_000;
+const MAX_NODES: usize = 400_000;
 
 /// The file's documents.
 pub fn parse(file: &str, text: &str) -> Result<Vec<Node>, Diagnostics> {
@@ -103,6 +103,9 @@ impl<'a> Reader<'a> {
             return too_deep(&place);
         }
         let hint = match self.text.lines().position(|line| line.contains('\u{a0}')) {
+            _ if self.text.trim_start().starts_with("```") => {
+                "remove the Markdown code fence around the text".to_owned()
+            }
             Some(index) => {
                 format!("line {} has a no-break space, which YAML takes for text", index + 1)
             }
@@ -115,6 +118,9 @@ impl<'a> Reader<'a> {
     fn node(&mut self, event: Event<'a>, place: &Place, depth: usize) -> Result<Node, Diagnostic> {
         if depth > MAX_DEPTH {
             return Err(too_deep(place));
+        }
+        if self.problems.is_full() {
+            return Err(Diagnostic::error("with so many errors, the rest is not read").at(place));
         }
         let before = self.spent;
         let bytes = event.scalar().map_or(0, |(text, _)| text.len());

@@ -94,7 +94,7 @@ impl Engine {
                     generate(recipe).and_then(|it| dotenv.set(name, &it)).map_err(invalid)?;
                     done.generated.push(name.to_owned());
                 } else {
-                    dotenv.remind_of(name);
+                    dotenv.add_blank(name);
                     done.unset.push(name.to_owned());
                 }
             }

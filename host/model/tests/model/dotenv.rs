@@ -20,8 +20,7 @@ fn only_the_value_changes() {
         ),
         ("S='one\r\ntwo' # note\r\n", "a\nb", "S='a\r\nb' # note\r\n"),
         ("S= # note\n", "$x", "S='$x' # note\n"),
-        ("# S=\nA=1\n", "new", "S=new\nA=1\n"),
-        ("A='\n# S=\n'\n", "new", "A='\n# S=\n'\nS=new\n"),
+        ("S=\nA=1\n", "", "S=''\nA=1\n"),
     ];
     for (before, value, after) in cases {
         let mut dotenv = parsed(before);
@@ -31,11 +30,11 @@ fn only_the_value_changes() {
 }
 
 #[test]
-fn a_reminder_sets_nothing_and_is_written_once() {
+fn a_blank_sets_nothing_and_replaces_nothing() {
     let mut dotenv = parsed("A=1\n");
-    ["A", "B", "B"].into_iter().for_each(|name| dotenv.remind_of(name));
-    assert_eq!(dotenv.expose(), "A=1\n# B=\n");
-    assert!(parsed(dotenv.expose()).get("B").is_none());
+    ["A", "B"].into_iter().for_each(|name| dotenv.add_blank(name));
+    assert_eq!(dotenv.expose(), "A=1\nB=\n");
+    assert!(parsed(dotenv.expose()).filled_in("B").is_none());
 }
 
 proptest! {
@@ -44,7 +43,7 @@ proptest! {
     #[test]
     fn a_value_reads_back_exactly_or_is_refused(
         value in "(['\"# \t\n\r\0$\\\\=aé\u{a0}\u{feff}]|A=|' #){0,8}",
-        old in prop::sample::select(vec!["", "S=old", "S= # it's", "S=\"a\nb\" # \"c\"", "# S="]),
+        old in prop::sample::select(vec!["", "S=old", "S= # it's", "S=\"a\nb\" # \"c\"", "S="]),
         end in prop::sample::select(vec!["\n", "\r\n", "\r"]),
     ) {
         let before = format!("A=1\n{old}\nZ='two\nlines'").replace('\n', end);

@@ -35,7 +35,7 @@ fn dotenv_is_read_literally() {
         ("  export S = two words  # note", "two words"),
         ("S=a#b=c", "a#b=c"),
         ("S=#a", "#a"),
-        ("S= # note", ""),
+        ("S='' # note", ""),
         (r#"S='it's "a" $b #c' # note"#, r#"it's "a" $b #c"#),
         (r#"S="a\nb\""#, r"a\nb\"),
         ("S='one\n\n# two\n'\nT=1", "one\n\n# two\n"),
@@ -60,6 +60,15 @@ fn the_environment_wins_and_a_missing_value_says_what_to_set() {
 - {key: constant, store: constant, value: 1.10}"])
     .file(".env", "BOTH=file\nLOCAL=file");
     assert_snapshot!(fetch(&fixture, &[("BOTH", "real"), ("EMPTY", ""), ("LOCAL", "")]));
+}
+
+#[test]
+fn a_blank_in_dotenv_is_an_empty_variable_but_a_missing_secret() {
+    let fixture =
+        Fixture::with_environments(&["variables: [{key: V, store: environment, value: B}]
+secrets: [{key: S, store: environment, value: B}]"]);
+    let fetched = fetch(&fixture.file(".env", "B= # note"), &[]);
+    assert!(fetched.starts_with("V=\"\"\n") && fetched.contains("`S` has no value"), "{fetched}");
 }
 
 #[test]

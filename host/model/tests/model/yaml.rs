@@ -71,6 +71,20 @@ fn faults_in_the_yaml_are_placed() {
 }
 
 #[test]
+fn a_flood_of_errors_is_cut_short() {
+    let errors = with_properties(&"a: 1\n".repeat(5000)).try_load().unwrap_err();
+    assert_eq!(errors.0.len(), 101);
+    let unknown: String = (0..250).map(|n| format!("k{n}: 1\n")).collect();
+    assert!(Fixture::with_environments(&[unknown]).rendered_errors().ends_with("and 50 more"));
+}
+
+#[test]
+fn a_code_fence_is_named_as_the_cause() {
+    let fenced = format!("```yaml\n{}```\n", document(2, "environment", "e0", "{}"));
+    assert!(with_properties("{}").file("e0.yaml", fenced).errors().contains("code fence"));
+}
+
+#[test]
 fn input_past_a_limit_is_refused() {
     let level = |n: usize| format!("l{n}: &l{n} [{}]\n", format!("*l{}, ", n - 1).repeat(10));
     let many_values = format!("l0: &l0 x\n{}", (1..30).map(level).collect::<String>());
