@@ -1,1 +1,3 @@
-//! Bringing an existing setup in, with its credentials.
+//! Starting a project, bringing an existing one in, and giving its tools their logins.
+
+mod starter;

@@ -1,13 +1,37 @@
 //! Starting a project.
 
+mod files;
+
 use cofferdam_engine::Failure;
+use serde_json::json;
 
 use super::Session;
 use crate::exit::Exit;
 
-#[derive(clap::Subcommand)]
-pub enum InitCommand {}
+const SETTINGS: (&str, &str) =
+    ("cofferdam.yaml", include_str!("../../../templates/project/cofferdam.yaml"));
+const STARTER: [(&str, &str); 3] = [
+    SETTINGS,
+    ("hello.yaml", include_str!("../../../templates/project/hello.yaml")),
+    ("scripts/greet.sh", include_str!("../../../templates/project/scripts/greet.sh")),
+];
 
-pub fn dispatch(command: InitCommand, _session: &Session) -> Result<Exit, Failure> {
-    match command {}
+#[derive(clap::Subcommand)]
+pub enum InitCommand {
+    /// Start a project here; never overwrites a file
+    #[command(after_help = "Example: cofferdam init")]
+    Init(Init),
+}
+
+#[derive(clap::Args)]
+pub struct Init {}
+
+pub fn dispatch(InitCommand::Init(_): InitCommand, session: &Session) -> Result<Exit, Failure> {
+    starter(session)
+}
+
+fn starter(session: &Session) -> Result<Exit, Failure> {
+    let text = files::create(&session.start, &STARTER)? + "next: cofferdam deploy\n";
+    let written = STARTER.map(|(path, _)| path);
+    Ok(session.terminal.result(Exit::Done, &json!({"written": written}), &text))
 }
