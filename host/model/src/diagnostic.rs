@@ -15,7 +15,7 @@ pub struct Place {
 }
 
 impl Place {
-    pub(crate) fn on_line(file: &str, line: usize) -> Self {
+    pub fn on_line(file: &str, line: usize) -> Self {
         Self { file: file.into(), line: line as u32, column: 1 }
     }
 }
@@ -104,7 +104,7 @@ impl Diagnostics {
         self
     }
 
-    pub(crate) fn add(&mut self, diagnostic: Diagnostic) {
+    pub fn add(&mut self, diagnostic: Diagnostic) {
         self.0.push(diagnostic);
     }
 
@@ -118,7 +118,7 @@ impl Diagnostics {
     }
 
     /// The value, or else its error is recorded.
-    pub(crate) fn take<T>(&mut self, result: Result<T, Diagnostic>) -> Option<T> {
+    pub fn take<T>(&mut self, result: Result<T, Diagnostic>) -> Option<T> {
         result.map_err(|diagnostic| self.add(diagnostic)).ok()
     }
 
@@ -134,7 +134,7 @@ impl Diagnostics {
     }
 
     /// The value, unless there is an error.
-    pub(crate) fn or<T>(self, value: T) -> Result<T, Self> {
+    pub fn or<T>(self, value: T) -> Result<T, Self> {
         if self.has_errors() { Err(self.sorted()) } else { Ok(value) }
     }
 }

@@ -93,15 +93,15 @@ impl Node {
         Self { kind, place: place.clone(), replaced: None }
     }
 
-    pub(crate) fn text(text: impl Into<String>, place: &Place) -> Self {
+    pub fn text(text: impl Into<String>, place: &Place) -> Self {
         Self::new(NodeKind::Text(text.into()), place)
     }
 
-    pub(crate) fn list(items: impl IntoIterator<Item = Self>, place: &Place) -> Self {
+    pub fn list(items: impl IntoIterator<Item = Self>, place: &Place) -> Self {
         Self::new(NodeKind::List(Arc::new(items.into_iter().collect())), place)
     }
 
-    pub(crate) fn map<K: Into<String>>(
+    pub fn map<K: Into<String>>(
         members: impl IntoIterator<Item = (K, Self)>,
         place: &Place,
     ) -> Self {
@@ -109,7 +109,7 @@ impl Node {
         Self::new(NodeKind::Map(Arc::new(members.collect())), place)
     }
 
-    pub(crate) fn empty_map(place: &Place) -> Self {
+    pub fn empty_map(place: &Place) -> Self {
         Self::new(NodeKind::Map(Arc::default()), place)
     }
 
@@ -148,19 +148,19 @@ impl Node {
     }
 
     /// What is at a path of keys, written with dots.
-    pub(crate) fn at(&self, path: &str) -> Option<&Self> {
+    pub fn at(&self, path: &str) -> Option<&Self> {
         path.split('.').try_fold(self, |node, key| node.get(key))
     }
 
-    pub(crate) fn str_at(&self, path: &str) -> Option<&str> {
+    pub fn str_at(&self, path: &str) -> Option<&str> {
         self.at(path)?.as_str()
     }
 
-    pub(crate) fn items_at(&self, path: &str) -> &[Self] {
+    pub fn items_at(&self, path: &str) -> &[Self] {
         self.at(path).map_or(&[], Self::items)
     }
 
-    pub(crate) fn members_at(&self, path: &str) -> impl Iterator<Item = (&str, &Self)> + use<'_> {
+    pub fn members_at(&self, path: &str) -> impl Iterator<Item = (&str, &Self)> + use<'_> {
         self.at(path).into_iter().flat_map(Self::members)
     }
 
@@ -176,22 +176,22 @@ impl Node {
     }
 
     /// Sets a member of a map.
-    pub(crate) fn set(&mut self, key: &str, member: Self) {
+    pub fn set(&mut self, key: &str, member: Self) {
         if let NodeKind::Map(map) = &mut self.kind {
             Arc::make_mut(map).insert(key.to_owned(), member);
         }
     }
 
-    pub(crate) fn is_null(&self) -> bool {
+    pub fn is_null(&self) -> bool {
         matches!(self.kind, NodeKind::Null)
     }
 
-    pub(crate) fn is_map(&self) -> bool {
+    pub fn is_map(&self) -> bool {
         matches!(self.kind, NodeKind::Map(_))
     }
 
     /// A scalar without tokens, as it is spelt.
-    pub(crate) fn spelling(&self) -> Option<&str> {
+    pub fn spelling(&self) -> Option<&str> {
         match &self.kind {
             NodeKind::Bool(flag) => Some(if *flag { "true" } else { "false" }),
             NodeKind::Number(text) | NodeKind::Text(text) => Some(text),

@@ -7,7 +7,7 @@ use super::{Key, SETTINGS, Shape, spec_of};
 use crate::document::{API_VERSIONS, Kind, Version};
 
 /// The draft that editors know best.
-const DRAFT: &str = "http://json-schema.org/draft-07/schema#";
+pub const DRAFT: &str = "http://json-schema.org/draft-07/schema#";
 
 /// For a document of any kind, in either version.
 pub fn documents_schema() -> Json {
@@ -51,7 +51,7 @@ pub fn settings_schema() -> Json {
     schema
 }
 
-fn schema(shape: &Shape, version: Version) -> Json {
+pub fn schema(shape: &Shape, version: Version) -> Json {
     let scalar = json!(["string", "number", "boolean"]);
     match shape {
         Shape::Any | Shape::Data(_) => json!({}),

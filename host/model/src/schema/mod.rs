@@ -14,7 +14,7 @@ mod workspace;
 
 pub use check::{check_document, check_settings};
 pub use common::{EXCLUSIVE, PARALLEL};
-pub use json::{documents_schema, settings_schema};
+pub use json::{DRAFT, documents_schema, schema, settings_schema};
 pub use settings::{GENERATED_SETTINGS, SETTINGS};
 
 use crate::diagnostic::one_of;
@@ -95,11 +95,11 @@ pub struct Key {
     about: Option<&'static str>,
 }
 
-const fn key(name: &'static str, shape: Shape) -> Key {
+pub const fn key(name: &'static str, shape: Shape) -> Key {
     Key { name, shape, is_required: false, only_in: None, about: None }
 }
 
-const fn required(name: &'static str, shape: Shape) -> Key {
+pub const fn required(name: &'static str, shape: Shape) -> Key {
     Key { is_required: true, ..key(name, shape) }
 }
 
@@ -108,7 +108,7 @@ impl Key {
         self.only_in.is_none_or(|only| only == version)
     }
 
-    const fn about(self, text: &'static str) -> Self {
+    pub const fn about(self, text: &'static str) -> Self {
         Self { about: Some(text), ..self }
     }
 
