@@ -20,5 +20,8 @@ mod powershell;
 mod script;
 mod secrets;
 mod stores;
+mod carrying_on;
+mod governance;
+mod stopping;
 mod support;
 mod terraform;

@@ -2,6 +2,7 @@
 
 mod canary;
 mod documents;
+mod git;
 mod http_backend;
 mod ran;
 mod terminal;
