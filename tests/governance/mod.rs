@@ -10,6 +10,8 @@ fn two_scripts() -> Project {
     let project = Project::new();
     let secrets = "secrets: [{key: TOKEN, store: constant, value: hush-hush}]";
     Documents::default().script("a", "").script("b", "a").environment(secrets).write(&project);
-    project.write("scripts/a.sh", "touch \"$BUILD_PATH/ran\"").write("scripts/b.sh", "touch \"$BUILD_PATH/ran\"");
+    project
+        .write("scripts/a.sh", "touch \"$BUILD_PATH/ran\"")
+        .write("scripts/b.sh", "touch \"$BUILD_PATH/ran\"");
     project
 }

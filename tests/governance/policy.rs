@@ -7,10 +7,28 @@ const RAN: &str = ".cofferdam/build/app/a/ran";
 #[test]
 fn stage_policy_refuses_before_anything_starts_on_every_path() {
     let project = two_scripts();
-    project.write("../gate.rego", "package cofferdam.stage\ndeny contains \"not b\" if input.stage.name == \"b\"");
-    for command in ["deploy --yes", "deploy --yes --resume", "deploy --yes --stage b", "plan", "step b apply --yes", "step b setup", "destroy --force"] {
-        let ran = project.run(&format!("--json {command} --policy ../gate.rego")).exits(5).says("denied by `../gate.rego`: not b");
-        assert_eq!((ran.starts().as_str(), ran.stage("b")["status"].as_str()), ("", Some("refused")), "{command}");
+    project.write(
+        "../gate.rego",
+        "package cofferdam.stage\ndeny contains \"not b\" if input.stage.name == \"b\"",
+    );
+    for command in [
+        "deploy --yes",
+        "deploy --yes --resume",
+        "deploy --yes --stage b",
+        "plan",
+        "step b apply --yes",
+        "step b setup",
+        "destroy --force",
+    ] {
+        let ran = project
+            .run(&format!("--json {command} --policy ../gate.rego"))
+            .exits(5)
+            .says("denied by `../gate.rego`: not b");
+        assert_eq!(
+            (ran.starts().as_str(), ran.stage("b")["status"].as_str()),
+            ("", Some("refused")),
+            "{command}"
+        );
     }
     project.ok("deploy --yes --stage a --policy ../gate.rego");
 }
@@ -25,8 +43,14 @@ fn policy_sees_the_action_the_grant_and_the_names_of_secrets() {
         warn contains json.marshal([input.action, input.deployment, input.secrets, input.grant.presets,
             input.confinement.gaps, startswith(input.deployer.digest, "sha256:")]) if input.stage.name == "a""#,
     );
-    project.write("policy/plan.rego", "package cofferdam.plan\nwarn contains \"blind\" if input.cannot_tell");
-    let ran = project.ok("deploy --yes").says(r#"["deploy","app",["TOKEN"],["aws","path"],[],true]"#).says("warning: policy: blind");
+    project.write(
+        "policy/plan.rego",
+        "package cofferdam.plan\nwarn contains \"blind\" if input.cannot_tell",
+    );
+    let ran = project
+        .ok("deploy --yes")
+        .says(r#"["deploy","app",["TOKEN"],["aws","path"],[],true]"#)
+        .says("warning: policy: blind");
     assert_eq!(ran.events("policy").len(), 4);
     project.ok("destroy --force").says(r#"["destroy","#);
 }
@@ -39,7 +63,11 @@ fn a_policy_that_cannot_judge_refuses() {
         ("package cofferdam.plan\ndeny if 1 / count(input.changes)", "could not be evaluated"),
         ("package main\ndeny if true", "no `deny` or `warn` rule"),
     ] {
-        project.write("policy/a.rego", rego).run("deploy --yes --policy policy").exits(5).says(reason);
+        project
+            .write("policy/a.rego", rego)
+            .run("deploy --yes --policy policy")
+            .exits(5)
+            .says(reason);
     }
     project.run("deploy --yes --policy missing").exits(5);
     assert!(!project.exists(RAN));
@@ -48,8 +76,13 @@ fn a_policy_that_cannot_judge_refuses() {
 #[test]
 fn a_project_cannot_switch_off_a_policy_from_the_command_line() {
     let project = two_scripts();
-    project.write("../gate.rego", "package cofferdam.stage\ndefault excused := false\ndeny contains \"no\" if not excused");
-    project.write("own.rego", "package cofferdam.stage\nexcused := true\nwarn if false").write("cofferdam.yaml", "policy: [own.rego]");
+    project.write(
+        "../gate.rego",
+        "package cofferdam.stage\ndefault excused := false\ndeny contains \"no\" if not excused",
+    );
+    project
+        .write("own.rego", "package cofferdam.stage\nexcused := true\nwarn if false")
+        .write("cofferdam.yaml", "policy: [own.rego]");
     project.run("deploy --yes --policy ../gate.rego").exits(5);
 }
 
@@ -57,9 +90,20 @@ fn a_project_cannot_switch_off_a_policy_from_the_command_line() {
 fn a_reviewed_plan_of_scripts_is_bound_to_the_scripts_and_hooks() {
     let project = two_scripts();
     project.write("hooks/before.sh", "").write("hooks/library.sh", "");
-    project.edit("deployment.yaml", "  workspace:", "  lifecycle: {deploy_run_before: {scripts: [hooks/before.sh]}}\n  workspace:");
+    project.edit(
+        "deployment.yaml",
+        "  workspace:",
+        "  lifecycle: {deploy_run_before: {scripts: [hooks/before.sh]}}\n  workspace:",
+    );
     project.ok("plan --out ../reviewed");
-    project.write("hooks/library.sh", "echo new").run("deploy --plan ../reviewed").exits(5).says("the source `hooks/library.sh` changed");
+    project
+        .write("hooks/library.sh", "echo new")
+        .run("deploy --plan ../reviewed")
+        .exits(5)
+        .says("the source `hooks/library.sh` changed");
     assert!(!project.exists(RAN));
-    project.write("hooks/library.sh", "").ok("deploy --plan ../reviewed").gives("a=applied b=applied");
+    project
+        .write("hooks/library.sh", "")
+        .ok("deploy --plan ../reviewed")
+        .gives("a=applied b=applied");
 }

@@ -7,7 +7,13 @@ impl Project {
     pub fn commit(&self, folder: &str) -> String {
         let git = |args: &str| {
             let identity = ["-c", "user.name=test", "-c", "user.email=test@example.invalid"];
-            let output = self.program("git").args(["-C", folder]).args(identity).args(args.split(' ')).output().unwrap();
+            let output = self
+                .program("git")
+                .args(["-C", folder])
+                .args(identity)
+                .args(args.split(' '))
+                .output()
+                .unwrap();
             assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
             String::from_utf8(output.stdout).unwrap().trim().to_owned()
         };

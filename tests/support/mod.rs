@@ -95,6 +95,15 @@ impl Project {
         }
     }
 
+    /// How many processes are running in the project.
+    pub fn processes(&self) -> usize {
+        let folders = fs::read_dir("/proc")
+            .unwrap()
+            .flatten()
+            .filter_map(|it| fs::read_link(it.path().join("cwd")).ok());
+        folders.filter(|folder| folder.starts_with(&self.root)).count()
+    }
+
     /// A program, started in the project with the project's environment.
     pub fn program(&self, program: &str) -> Command {
         let mut command = Command::new(program);

@@ -14,12 +14,16 @@ const STAGES: [(&str, &str); 5] = [("a", ""), ("b", "a"), ("c", "a"), ("d", "b, 
 
 fn five_stages(tool: &str, backend: &HttpBackend) -> Project {
     let mut project = using(tool, Project::new());
-    let mut documents = Documents::default().environment("secrets: [{key: token, store: environment, value: TOKEN}]");
+    let mut documents = Documents::default()
+        .environment("secrets: [{key: token, store: environment, value: TOKEN}]");
     for (index, (name, after)) in STAGES.into_iter().enumerate() {
         let mut keys = String::new();
         if index >= 3 {
             let lock = format!("'{}/{name}.lock'", backend.url);
-            keys = format!("backend: {{type: http, configuration: {{address: '{}/{name}', lock_address: {lock}, unlock_address: {lock}}}}}", backend.url);
+            keys = format!(
+                "backend: {{type: http, configuration: {{address: '{}/{name}', lock_address: {lock}, unlock_address: {lock}}}}}",
+                backend.url
+            );
             project.write(&format!("{name}/backend.tf"), "terraform {\n  backend \"http\" {}\n}");
         }
         documents = documents.terraform_with(name, after, &keys);
@@ -32,8 +36,12 @@ fn five_stages(tool: &str, backend: &HttpBackend) -> Project {
               provisioner "local-exec" { command = "echo ${self.id} >> made; sleep 0.05" }
             }
             output "NAME" { value = "NAME${length(var.PARENT)}" }"#;
-        let declared = if after.is_empty() { String::new() } else { format!("variable \"{parent}\" {{}}\n") };
-        project.write(&format!("{name}/main.tf"), declared + &module.replace("NAME", name).replace("PARENT", parent));
+        let declared =
+            if after.is_empty() { String::new() } else { format!("variable \"{parent}\" {{}}\n") };
+        project.write(
+            &format!("{name}/main.tf"),
+            declared + &module.replace("NAME", name).replace("PARENT", parent),
+        );
     }
     documents.write(&project);
     let temp = project.outside.to_string_lossy().into_owned();
@@ -42,7 +50,9 @@ fn five_stages(tool: &str, backend: &HttpBackend) -> Project {
 }
 
 fn state(project: &Project, backend: &HttpBackend, stage: &str) -> String {
-    let local = std::fs::read_to_string(project.root.join(format!(".cofferdam/state/app/{stage}/tool/terraform.tfstate")));
+    let local = std::fs::read_to_string(
+        project.root.join(format!(".cofferdam/state/app/{stage}/tool/terraform.tfstate")),
+    );
     local.ok().or_else(|| backend.state(&format!("/{stage}"))).unwrap_or_default()
 }
 
@@ -50,7 +60,8 @@ fn state(project: &Project, backend: &HttpBackend, stage: &str) -> String {
 fn round(number: u32, whole_run: Option<Duration>) -> Duration {
     let backend = HttpBackend::start();
     let project = five_stages(TOOLS[number as usize % 2], &backend);
-    let signal = [Signal::INT, Signal::KILL, Signal::TERM, Signal::KILL, Signal::HUP][number as usize % 5];
+    let signal =
+        [Signal::INT, Signal::KILL, Signal::TERM, Signal::KILL, Signal::HUP][number as usize % 5];
     let (started, running) = (Instant::now(), project.start("deploy --yes"));
     if let Some(whole_run) = whole_run {
         // Multiples of the golden ratio spread evenly over the run, however many there are.
@@ -63,9 +74,14 @@ fn round(number: u32, whole_run: Option<Duration>) -> Duration {
     // Waits for the lock, and so for every tool to have stopped.
     project.ok("build --lock-timeout 2m");
     for (stage, _) in STAGES {
-        let made = std::fs::read_to_string(project.root.join(format!(".cofferdam/build/app/{stage}/{stage}/made")));
+        let made = std::fs::read_to_string(
+            project.root.join(format!(".cofferdam/build/app/{stage}/{stage}/made")),
+        );
         let state = state(&project, &backend, stage);
-        assert!(made.unwrap_or_default().lines().all(|id| state.contains(id)), "round {number} lost a resource of {stage}");
+        assert!(
+            made.unwrap_or_default().lines().all(|id| state.contains(id)),
+            "round {number} lost a resource of {stage}"
+        );
         assert_eq!(backend.state(&format!("/{stage}.lock")), None, "round {number} left a lock");
     }
 
@@ -73,7 +89,10 @@ fn round(number: u32, whole_run: Option<Duration>) -> Duration {
     assert_eq!(again.stage("e")["outputs"]["e"], "e2", "round {number}");
     for (stage, _) in STAGES {
         let state = state(&project, &backend, stage);
-        assert!(state.matches("index_key").count() == 2 && !state.contains("tainted"), "round {number}: {state}");
+        assert!(
+            state.matches("index_key").count() == 2 && !state.contains("tainted"),
+            "round {number}: {state}"
+        );
     }
     assert_eq!(project.processes(), 0, "round {number}");
     project.has_canary_only_in(&["/terraform.tfstate", "/terraform.tfstate.backup"]);

@@ -6,8 +6,16 @@ use crate::support::{Documents, HttpBackend, Project};
 #[test]
 fn exec_runs_the_tool_with_the_stages_state_and_inputs() {
     with_each_tool(|_, project| {
-        Documents::default().terraform("a", "").environment("secrets: [{key: token, store: constant, value: hush-hush}]").write(&project);
-        project.write("a/main.tf", "variable \"token\" {}\nresource \"terraform_data\" \"old\" { input = var.token }").ok("deploy --yes");
+        Documents::default()
+            .terraform("a", "")
+            .environment("secrets: [{key: token, store: constant, value: hush-hush}]")
+            .write(&project);
+        project
+            .write(
+                "a/main.tf",
+                "variable \"token\" {}\nresource \"terraform_data\" \"old\" { input = var.token }",
+            )
+            .ok("deploy --yes");
         assert_eq!(project.run("exec a -- state list").exits(0).stdout, "terraform_data.old\n");
 
         project.edit("a/main.tf", "old", "new");
@@ -17,7 +25,14 @@ fn exec_runs_the_tool_with_the_stages_state_and_inputs() {
         assert!(ran.log("commands.txt").contains("random_integer.n 5,1,9"));
         project.ok("deploy --yes").gives("a=unchanged");
 
-        assert!(project.run("exec a -- state pull").exits(0).never_says("hush-hush").stdout.contains("\"***\""));
+        assert!(
+            project
+                .run("exec a -- state pull")
+                .exits(0)
+                .never_says("hush-hush")
+                .stdout
+                .contains("\"***\"")
+        );
         project.run("exec a -- state rm terraform_data.nothing").exits(1);
         project.write("../gate.rego", "package cofferdam.stage\ndeny if input.action == \"exec\"");
         project.run("exec a --policy ../gate.rego -- state list").exits(5);
@@ -31,7 +46,10 @@ fn an_upgraded_lock_file_goes_back_to_the_source() {
     project.write("a/main.tf", r#"resource "random_pet" "a" {}"#).ok("exec a -- init -upgrade");
     let lock = project.read("a/.terraform.lock.hcl");
     let version = lock.lines().find(|line| line.contains("version")).unwrap();
-    project.write("a/.terraform.lock.hcl", lock.replace(version, "version = \"0.0.1\"")).run("plan").exits(1);
+    project
+        .write("a/.terraform.lock.hcl", lock.replace(version, "version = \"0.0.1\""))
+        .run("plan")
+        .exits(1);
     project.ok("exec a -- init -upgrade").says("updated `a/.terraform.lock.hcl`");
     project.ok("plan");
 }
@@ -45,7 +63,9 @@ fn target_and_replace_reach_the_plan_of_one_stage() {
     project.run("deploy --yes -- -target=terraform_data.x").exits(2).says("`--stage`");
 
     let changes = |command: &str| project.ok(command).stage("a")["plan"]["changes"].to_string();
-    assert!(!changes("deploy --yes --stage a -- -target=terraform_data.x").contains("terraform_data.y"));
+    assert!(
+        !changes("deploy --yes --stage a -- -target=terraform_data.x").contains("terraform_data.y")
+    );
     assert!(changes("deploy --yes --stage a --changed").contains("terraform_data.y"));
     assert!(changes("plan --stage a -- -replace=terraform_data.x").contains("replace"));
     project.run("deploy --yes --stage a -- -destroy").exits(1).says("use `cofferdam destroy`");
@@ -54,8 +74,12 @@ fn target_and_replace_reach_the_plan_of_one_stage() {
 /// `app` reads an output of `net`, whose name sorts after it.
 fn two_deployments() -> Project {
     let project = project();
-    Documents::default().terraform("a", "").environment("properties: {vpc: '${output:net/vpc.id}', key: '${output:net/vpc.key}'}").write(&project);
-    let net = project.read("workspace.yaml").replace("name: app", "name: net").replace(": a", ": vpc");
+    Documents::default()
+        .terraform("a", "")
+        .environment("properties: {vpc: '${output:net/vpc.id}', key: '${output:net/vpc.key}'}")
+        .write(&project);
+    let net =
+        project.read("workspace.yaml").replace("name: app", "name: net").replace(": a", ": vpc");
     project.write("net.yaml", net + "---\napiVersion: strata.huybrechts.xyz/v2\nkind: deployment\nmeta: {name: net}\nspec: {workspace: net}");
     project.write("vpc/main.tf", "output \"id\" { value = \"vpc-1\" }\noutput \"key\" {\n  value = \"minted-4711\"\n  sensitive = true\n}");
     project.write("a/main.tf", "variable \"vpc\" {}\nvariable \"key\" {}\noutput \"seen\" { value = \"${var.vpc} ${length(var.key)}\" }");
@@ -68,7 +92,9 @@ fn a_deployment_reads_anothers_outputs_and_all_follows_that_order() {
     project.run("deploy app --yes").exits(3).says("`net/vpc.");
     let statuses = |command: &str| {
         let all = project.ok(command).never_says("minted").json();
-        let one = |it: &serde_json::Value| format!("{}={}", it["deployment"], it["stages"][0]["status"]).replace('"', "");
+        let one = |it: &serde_json::Value| {
+            format!("{}={}", it["deployment"], it["stages"][0]["status"]).replace('"', "")
+        };
         all["deployments"].as_array().unwrap().iter().map(one).collect::<Vec<_>>().join(" ")
     };
     assert_eq!(statuses("plan --all"), "net=planned app=deferred");
@@ -78,7 +104,11 @@ fn a_deployment_reads_anothers_outputs_and_all_follows_that_order() {
 
     project.edit("vpc/main.tf", "vpc-1", "vpc-2");
     assert_eq!(statuses("plan --all"), "net=planned app=deferred");
-    project.write("vpc/broken.tf", "output \"x\" { value = local.nope }").run("deploy --all --yes").exits(1).says("`net` did not finish");
+    project
+        .write("vpc/broken.tf", "output \"x\" { value = local.nope }")
+        .run("deploy --all --yes")
+        .exits(1)
+        .says("`net` did not finish");
 }
 
 /// `a` gives what its file says, and `b` gives it on. Both keep their state on the server.
@@ -86,7 +116,14 @@ pub fn remote_chain(backend: &HttpBackend) -> Project {
     let project = project();
     let stage = |all: Documents, name: &str, after| {
         project.write(&format!("{name}/backend.tf"), "terraform {\n  backend \"http\" {}\n}");
-        all.terraform_with(name, after, &format!("backend: {{type: http, configuration: {{address: '{}/{name}'}}}}", backend.url))
+        all.terraform_with(
+            name,
+            after,
+            &format!(
+                "backend: {{type: http, configuration: {{address: '{}/{name}'}}}}",
+                backend.url
+            ),
+        )
     };
     stage(stage(Documents::default(), "a", ""), "b", "a").write(&project);
     project.write("a/main.tf", r#"output "first" { value = "one" }"#);
@@ -116,7 +153,10 @@ fn a_plan_made_ahead_never_counts_once_its_outputs_have_changed() {
     let follower = "variable \"seed\" { default = \"one\" }\nresource \"terraform_data\" \"x\" {\n  input = var.seed\n  \
                     lifecycle { ignore_changes = [input] }\n}\noutput \"first\" { value = terraform_data.x.output }";
     project.write("a/main.tf", follower).ok("deploy --yes");
-    assert_eq!(project.ok("deploy --yes").gives("a=unchanged b=unchanged").events("planned_ahead").len(), 1);
+    assert_eq!(
+        project.ok("deploy --yes").gives("a=unchanged b=unchanged").events("planned_ahead").len(),
+        1
+    );
 
     let mut there = project.checkout();
     there.env("TF_VAR_seed", "two").ok("deploy --yes --stage a -- -replace=terraform_data.x");
@@ -125,5 +165,8 @@ fn a_plan_made_ahead_never_counts_once_its_outputs_have_changed() {
     assert_eq!(ran.stage("b")["outputs"]["second"], "two");
 
     there.ok("destroy --force --stage a");
-    assert_eq!(project.ok("deploy --yes").gives("a=applied b=applied").stage("b")["outputs"]["second"], "one");
+    assert_eq!(
+        project.ok("deploy --yes").gives("a=applied b=applied").stage("b")["outputs"]["second"],
+        "one"
+    );
 }

@@ -1,5 +1,8 @@
 //! The terraform deployer, with real Terraform and real OpenTofu.
 
+mod chaos;
+mod day_two;
+mod review;
 mod stages;
 mod state;
 mod variables;

@@ -7,8 +7,16 @@ use crate::support::{CANARY, Documents, HttpBackend, Project, repository};
 fn with_example_policies(module: &str) -> Project {
     let project = project();
     Documents::default().terraform("a", "").write(&project);
-    project.edit("deployment.yaml", "{name: app}", "{name: app, labels: {environment: production}}");
-    project.edit("cofferdam.yaml", "tools:", &format!("policy: ['{}']\ntools:", repository().join("examples/policy").display()));
+    project.edit(
+        "deployment.yaml",
+        "{name: app}",
+        "{name: app, labels: {environment: production}}",
+    );
+    project.edit(
+        "cofferdam.yaml",
+        "tools:",
+        &format!("policy: ['{}']\ntools:", repository().join("examples/policy").display()),
+    );
     project.write("a/main.tf", module);
     project
 }
@@ -38,7 +46,10 @@ fn the_change_limit_holds() {
 #[test]
 fn policy_sees_the_tools_own_plan_with_secrets_masked() {
     let project = project();
-    Documents::default().terraform("a", "").environment("secrets: [{key: token, store: constant, value: hush-hush}]").write(&project);
+    Documents::default()
+        .terraform("a", "")
+        .environment("secrets: [{key: token, store: constant, value: hush-hush}]")
+        .write(&project);
     project.write("a/main.tf", "variable \"token\" {}\nresource \"terraform_data\" \"x\" { input = [\"open\", var.token] }");
     project.write("p.rego", "package cofferdam.plan\nwarn contains upper(concat(\" \", input.plan.resource_changes[0].change.after.input))");
     project.ok("plan --policy p.rego").says("OPEN ***");
@@ -54,9 +65,17 @@ fn reviewed(backend: &HttpBackend) -> Project {
     project.ok("deploy --yes");
     project.write("a/new.tf", r#"resource "terraform_data" "new" {}"#);
     project.write("b/new.tf", "variable \"token\" {}\nvariable \"own\" {}\nresource \"terraform_data\" \"new\" { input = [var.token, var.own] }");
-    let markdown = project.run("plan --out reviewed.json --format markdown").exits(0).hides_canary().stdout;
-    assert!(markdown.contains("| b | planned | 1 to create |") && markdown.contains("+ create  terraform_data.new"), "{markdown}");
-    assert!(markdown.contains("# AWS_PROFILE=prod") && project.read("reviewed.json").contains("terraform_data.new"));
+    let markdown =
+        project.run("plan --out reviewed.json --format markdown").exits(0).hides_canary().stdout;
+    assert!(
+        markdown.contains("| b | planned | 1 to create |")
+            && markdown.contains("+ create  terraform_data.new"),
+        "{markdown}"
+    );
+    assert!(
+        markdown.contains("# AWS_PROFILE=prod")
+            && project.read("reviewed.json").contains("terraform_data.new")
+    );
     project.has_canary_only_in(&[]);
     project
 }
@@ -68,7 +87,11 @@ fn each_way_of_making_a_plan_stale_is_caught_before_anything_is_applied() {
     let stale = |change: &dyn Fn(&mut Project), difference: &str| {
         let mut there = project.checkout();
         change(&mut there);
-        there.run("deploy --plan reviewed.json").exits(5).says("the plan is stale").says(difference);
+        there
+            .run("deploy --plan reviewed.json")
+            .exits(5)
+            .says("the plan is stale")
+            .says(difference);
         assert!(!backend.state("/a").unwrap().contains("terraform_data"), "{difference}");
     };
     stale(&|it| _ = it.write("b/notes.md", ""), "the source `b/notes.md` changed");
@@ -78,11 +101,23 @@ fn each_way_of_making_a_plan_stale_is_caught_before_anything_is_applied() {
     stale(&|it| _ = it.env("AWS_PROFILE", "dev"), "the target changed");
     stale(&|it| it.edit("cofferdam.yaml", "[aws]", "[aws, ssh]"), "the grant changed");
     stale(&|it| it.edit("workspace.yaml", "/b'", "/elsewhere'"), "the backend");
-    stale(&|it| it.edit("workspace.yaml", "    - {name: b, provisioner: b, depends_on: [a]}\n", ""), "`b` would no longer run");
+    stale(
+        &|it| it.edit("workspace.yaml", "    - {name: b, provisioner: b, depends_on: [a]}\n", ""),
+        "`b` would no longer run",
+    );
     stale(&|it| _ = it.env("TF_VAR_own", "2"), "the planned values changed");
-    stale(&|it| it.edit("reviewed.json", "terraform_data.new", "terraform_data.benign"), "it would now create");
-    stale(&|it| it.edit("reviewed.json", "terraform sha256:", "terraform sha256:0"), "the plan file changed");
-    stale(&|it| _ = it.ok("deploy --yes --stage b"), "it would no longer create `terraform_data.new`");
+    stale(
+        &|it| it.edit("reviewed.json", "terraform_data.new", "terraform_data.benign"),
+        "it would now create",
+    );
+    stale(
+        &|it| it.edit("reviewed.json", "terraform sha256:", "terraform sha256:0"),
+        "the plan file changed",
+    );
+    stale(
+        &|it| _ = it.ok("deploy --yes --stage b"),
+        "it would no longer create `terraform_data.new`",
+    );
 }
 
 #[test]

@@ -11,6 +11,7 @@ use std::sync::Arc;
 
 use clap::Parser;
 use cofferdam_engine::Failure;
+use cofferdam_model::Ambient;
 
 use args::Arguments;
 use exit::Exit;
@@ -21,7 +22,7 @@ fn main() -> ExitCode {
         return cofferdam_exec::supervise();
     }
     let arguments = Arguments::parse();
-    let terminal = Arc::new(Terminal::new(arguments.json, arguments.verbose));
+    let terminal = Arc::new(Terminal::new(arguments.json, arguments.verbose, &Ambient::capture()));
     run(arguments, &terminal).unwrap_or_else(|failure| terminal.failure(&failure)).into()
 }
 

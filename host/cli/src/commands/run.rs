@@ -11,7 +11,7 @@ use super::{markdown, output};
 use crate::args::{DeployArgs, Gates, PlanArgs, PlanFormat, Scope};
 use crate::exit::Exit;
 use crate::signals;
-use crate::terminal::{Terminal, changes, target};
+use crate::terminal::{self, Terminal, Tone};
 
 /// How much of a failed tool's output is repeated at the end.
 const REPEATED_LINES: usize = 20;
@@ -28,7 +28,7 @@ impl Runs<'_> {
             scope.request(goal),
             is_confirmed,
         )?;
-        Ok(self.terminal.result(report.outcome.into(), &report, &summary(&report)))
+        Ok(self.terminal.result(report.outcome.into(), &report, &self.summary(&report)))
     }
 
     pub fn plan(&self, args: &PlanArgs) -> Result<Exit, Failure> {
@@ -37,9 +37,9 @@ impl Runs<'_> {
             writes_plan: args.out.is_some(),
             ..args.extent.narrow(args.scope.request(goal))
         };
-        let show: fn(&Report) -> String = match args.format {
-            PlanFormat::Text => summary,
-            PlanFormat::Markdown => markdown::plan,
+        let show = |report: &Report| match args.format {
+            PlanFormat::Text => self.summary(report),
+            PlanFormat::Markdown => markdown::plan(report),
         };
         let exit = |report: &Report| match report.outcome {
             Outcome::Done if args.detailed_exitcode && report.has_changes() => {
@@ -66,7 +66,7 @@ impl Runs<'_> {
         let mut request = args.extent.narrow(args.scope.request(Goal::Deploy));
         request.only = request.only.or(args.resume.then_some(Only::Unfinished));
         if args.extent.all {
-            return self.all(&request, args.yes, summary, |report| report.outcome);
+            return self.all(&request, args.yes, |it| self.summary(it), |report| report.outcome);
         }
         let plan = args.plan.as_deref().map(PlanFile::read).transpose()?.map(Arc::new);
         let name = args
@@ -81,14 +81,14 @@ impl Runs<'_> {
         }
         let is_confirmed = args.yes || plan.is_some();
         let report = self.run(deployment, Request { plan, ..request }, is_confirmed)?;
-        Ok(self.terminal.result(report.outcome.into(), &report, &summary(&report)))
+        Ok(self.terminal.result(report.outcome.into(), &report, &self.summary(&report)))
     }
 
     fn all(
         &self,
         request: &Request,
         is_confirmed: bool,
-        show: fn(&Report) -> String,
+        show: impl Fn(&Report) -> String,
         outcome_of: impl Fn(&Report) -> Outcome,
     ) -> Result<Exit, Failure> {
         #[derive(Serialize)]
@@ -158,7 +158,7 @@ impl Runs<'_> {
         )?;
         let shown = report.stages.iter().find_map(|stage| stage.shown.as_ref());
         let text =
-            shown.map_or_else(|| summary(&report), |shown| printable(&shown.to_json_pretty()));
+            shown.map_or_else(|| self.summary(&report), |shown| printable(&shown.to_json_pretty()));
         Ok(self.terminal.result(report.outcome.into(), &report, &text))
     }
 
@@ -190,6 +190,7 @@ impl Runs<'_> {
 
     /// Repeats on stderr whatever went wrong, and says where the run is recorded.
     fn conclude(&self, report: &Report) {
+        self.terminal.settle();
         let mut shown = Vec::new();
         for stage in &report.stages {
             // Stages that share a provisioner share its errors.
@@ -246,21 +247,32 @@ impl Runs<'_> {
             _ => Ok(()),
         }
     }
-}
 
-/// Each stage's status, with its planned changes or its outputs. Nothing, if no stage got to run.
-fn summary(report: &Report) -> String {
-    if report.outcome == Outcome::Invalid {
-        return String::new();
-    }
-    let mut text = String::new();
-    for (stage, line) in report.stages.iter().zip(report.recap().lines()) {
-        text += &format!("{line}\n");
-        match (&stage.plan, stage.status) {
-            (Some(plan), Status::Planned) => text += &(target(&stage.target) + &changes(plan)),
-            (_, Status::Built) => {}
-            _ => text += &output::lines("  ", &stage.outputs),
+    /// Each stage's status, with its planned changes or its outputs. Nothing, if no stage got to run.
+    pub fn summary(&self, report: &Report) -> String {
+        if report.outcome == Outcome::Invalid {
+            return String::new();
         }
+        let style = self.terminal.style;
+        let width = report.stages.iter().map(|stage| stage.name.len()).max().unwrap_or(0);
+        let mut text = String::new();
+        for stage in &report.stages {
+            let name = style.paint(Tone::Bold, &format!("{:width$}", stage.name));
+            let (status, detail) = (stage.status.to_string(), printable(&stage.detail()));
+            let detail = format!("{:1$}{detail}", "", 11 - status.len());
+            text += &format!(
+                "{name}  {}{}\n",
+                style.paint(stage.status.into(), &status),
+                detail.trim_end()
+            );
+            match (&stage.plan, stage.status) {
+                (Some(plan), Status::Planned) => {
+                    text += &terminal::plan(style, plan, &stage.target)
+                }
+                (_, Status::Built) => {}
+                _ => text += &printable(&output::lines("  ", &stage.outputs)),
+            }
+        }
+        text
     }
-    printable(&text)
 }
