@@ -26,6 +26,13 @@ pub struct Outcome {
     pub captured: Value,
 }
 
+impl Outcome {
+    /// What was captured. Any exit code but 0 is an error.
+    pub fn success(self) -> Result<Value> {
+        if self.code == 0 { Ok(self.captured) } else { Err(Error::ToolFailed(self.code)) }
+    }
+}
+
 impl Command {
     pub fn new(name: impl Into<String>) -> Self {
         Self { name: name.into(), fills: Vec::new(), exports: Vec::new() }
@@ -57,10 +64,12 @@ impl Command {
 
     /// Gives what was captured. Any exit code but 0 is an error.
     pub fn run(&self) -> Result<Value> {
-        match self.outcome()? {
-            Outcome { code: 0, captured } => Ok(captured),
-            Outcome { code, .. } => Err(Error::ToolFailed(code)),
-        }
+        self.outcome()?.success()
+    }
+
+    /// Runs commands side by side, and gives their outcomes in the same order.
+    pub fn run_all(commands: &[Self]) -> Result<Vec<Outcome>> {
+        host::run_all(commands)
     }
 
     /// For tools whose other exit codes mean something.

@@ -52,6 +52,14 @@ pub(crate) fn same_values(first: &Value, second: &Value) -> bool {
 }
 
 pub(crate) fn run(command: &Command) -> Result<Outcome> {
+    outcome(process::run(request(command))?)
+}
+
+pub(crate) fn run_all(commands: &[Command]) -> Result<Vec<Outcome>> {
+    process::run_all(commands.iter().map(request).collect())?.into_iter().map(outcome).collect()
+}
+
+fn request(command: &Command) -> process::Request {
     let fills = command.fills.iter().map(|(hole, fill)| {
         let fill = match fill {
             Fill::Text(text) => process::Fill::Text(text.clone()),
@@ -60,11 +68,14 @@ pub(crate) fn run(command: &Command) -> Result<Outcome> {
         };
         (hole.clone(), fill)
     });
-    let outcome = process::run(process::Request {
+    process::Request {
         command: command.name.clone(),
         fills: fills.collect(),
         exports: command.exports.clone(),
-    })?;
+    }
+}
+
+fn outcome(outcome: process::Outcome) -> Result<Outcome> {
     let captured = outcome.captured.map(receive).transpose()?.unwrap_or_default();
     Ok(Outcome { code: outcome.code, captured })
 }

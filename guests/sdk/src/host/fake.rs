@@ -145,6 +145,10 @@ pub(crate) fn run(command: &Command) -> Result<Outcome> {
     })
 }
 
+pub(crate) fn run_all(commands: &[Command]) -> Result<Vec<Outcome>> {
+    commands.iter().map(run).collect()
+}
+
 pub(crate) fn pause(_milliseconds: u32) -> Result {
     Ok(())
 }

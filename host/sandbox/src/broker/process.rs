@@ -1,9 +1,12 @@
 //! The `process` capability.
 
 use std::collections::VecDeque;
+use std::io;
+use std::panic::resume_unwind;
+use std::thread::{Scope, ScopedJoinHandle};
 use std::time::{Duration, Instant};
 
-use cofferdam_exec::{Finished, Job, Stopped};
+use cofferdam_exec::{Finished, Stopped};
 
 use super::{Answer, Broker};
 use crate::bindings::{Decision, Error, process};
@@ -12,6 +15,16 @@ use crate::prepare::Fill;
 use crate::{Event, Level, capture};
 
 const TAIL_LINES: usize = 100;
+/// Not the number of cores, since such tools mostly wait for a server.
+const SIDE_BY_SIDE: usize = 8;
+
+/// A command under way.
+struct Started<'scope> {
+    command: String,
+    title: String,
+    /// Gives the end of its output too.
+    thread: ScopedJoinHandle<'scope, (io::Result<Finished>, Vec<String>)>,
+}
 
 /// What there is to say about a command, should it turn out to have failed the step.
 pub struct LastCommand {
@@ -32,11 +45,23 @@ impl Broker {
         }
     }
 
-    fn start(&mut self, job: Job, command: &Command) -> Answer<Finished> {
-        let step = self.step.step;
+    /// Decides a request and records it, then starts it on a thread of its own.
+    fn start<'scope>(
+        &mut self,
+        request: process::Request,
+        scope: &'scope Scope<'scope, '_>,
+    ) -> Answer<Started<'scope>> {
+        let fills = self.fills(request.fills, &request.exports)?;
+        let temp = cofferdam_exec::temp_dir(self.host.ambient.path("TMPDIR").as_deref())?;
+        let decision = self.job(&request.command, fills, &request.exports, temp.path());
+        let job = match self.record("process.run", &request.command, decision)? {
+            Ok(job) => job,
+            Err(refusal) => return Ok(Err(refusal)),
+        };
+
         let program = job.program.to_string_lossy().into_owned();
         self.note(&Event::ProcessStarting {
-            step,
+            step: self.step.step,
             argv: [&program].into_iter().chain(&job.args).map(String::as_str).collect(),
             dir: &job.dir,
             env: job.env.iter().map(|(name, _)| name.as_str()).collect(),
@@ -45,30 +70,67 @@ impl Broker {
         let words = [&program].into_iter().chain(job.args.iter().find(|arg| !arg.starts_with('-')));
         let title = words.filter_map(|word| word.rsplit('/').next()).collect::<Vec<_>>().join(" ");
 
-        let level = if command.quiet { Level::Debug } else { Level::Info };
-        let mut tail = VecDeque::new();
-        let finished = self.waiting(|broker| {
-            broker.host.runner.run(job, &mut |line| {
-                broker.journal.say(level, line);
+        let is_quiet = self.deployer.manifest.commands[&request.command].quiet;
+        let level = if is_quiet { Level::Debug } else { Level::Info };
+        let (host, journal) = (self.host.clone(), self.journal.clone());
+        let thread = scope.spawn(move || {
+            let mut tail = VecDeque::new();
+            let finished = host.runner.run(job, &mut |line| {
+                journal.say(level, line);
                 if tail.len() == TAIL_LINES {
                     tail.pop_front();
                 }
                 tail.push_back(line.to_owned());
-            })
+            });
+            drop(temp);
+            (finished, tail.into())
         });
+        Ok(Ok(Started { command: request.command, title, thread }))
+    }
+
+    fn fills(
+        &mut self,
+        given: Vec<(String, process::Fill)>,
+        exports: &[String],
+    ) -> wasmtime::Result<Vec<(String, Fill)>> {
+        let mut fills = Vec::new();
+        for (hole, fill) in given {
+            fills.push((
+                hole,
+                match fill {
+                    process::Fill::Text(text) => Fill::Text(text),
+                    process::Fill::Data(value) => Fill::Data(self.receive(value)?),
+                    process::Fill::Flag => Fill::Flag,
+                },
+            ));
+        }
+        // An `input` hole or an export reads an input as surely as `get` does.
+        let pointers = fills.iter().filter_map(|(_, fill)| match fill {
+            Fill::Text(text) if text.starts_with('/') => Some(text),
+            _ => None,
+        });
+        self.held.inputs_read.extend(pointers.chain(exports).cloned());
+        Ok(fills)
+    }
+
+    /// Waits for a command to end, and records that.
+    fn finish(&mut self, started: Started) -> Answer<process::Outcome> {
+        let Started { command, title, thread } = started;
+        let deployer = self.deployer.clone();
+        let command = &deployer.manifest.commands[&command];
+        let (finished, tail) =
+            self.waiting(|_| thread.join()).unwrap_or_else(|panic| resume_unwind(panic));
         let finished =
             finished.map_err(|error| Error::failed(format!("cannot run `{title}`: {error}")));
         let code = finished.as_ref().map_or(-1, |finished| finished.code);
-        self.step.last_command =
-            Some(LastCommand { title, code, tail: tail.into(), was_quiet: command.quiet });
-        if let Ok(finished) = &finished {
-            self.note(&Event::ProcessEnded {
-                step,
-                code: finished.code,
-                enforced: &finished.enforced,
-            })?;
-        }
-        Ok(finished)
+        self.step.last_command = Some(LastCommand { title, code, tail, was_quiet: command.quiet });
+        let finished = match finished {
+            Ok(finished) => finished,
+            Err(error) => return Ok(Err(error)),
+        };
+        let step = self.step.step;
+        self.note(&Event::ProcessEnded { step, code, enforced: &finished.enforced })?;
+        self.outcome(finished, command)
     }
 
     fn outcome(&mut self, finished: Finished, command: &Command) -> Answer<process::Outcome> {
@@ -114,36 +176,36 @@ impl process::Host for Broker {
     }
 
     fn run(&mut self, request: process::Request) -> Answer<process::Outcome> {
-        let mut fills = Vec::new();
-        for (hole, fill) in request.fills {
-            fills.push((
-                hole,
-                match fill {
-                    process::Fill::Text(text) => Fill::Text(text),
-                    process::Fill::Data(value) => Fill::Data(self.receive(value)?),
-                    process::Fill::Flag => Fill::Flag,
-                },
-            ));
-        }
-        // An `input` hole or an export reads an input as surely as `get` does.
-        let pointers = fills.iter().filter_map(|(_, fill)| match fill {
-            Fill::Text(text) if text.starts_with('/') => Some(text),
-            _ => None,
-        });
-        self.held.inputs_read.extend(pointers.chain(&request.exports).cloned());
+        std::thread::scope(|scope| match self.start(request, scope)? {
+            Ok(started) => self.finish(started),
+            Err(refusal) => Ok(Err(refusal)),
+        })
+    }
 
-        let temp = cofferdam_exec::temp_dir(self.host.ambient.path("TMPDIR").as_deref())?;
-        let decision = self.job(&request.command, fills, &request.exports, temp.path());
-        let job = match self.record("process.run", &request.command, decision)? {
-            Ok(job) => job,
-            Err(refusal) => return Ok(Err(refusal)),
-        };
-        let deployer = self.deployer.clone();
-        let command = &deployer.manifest.commands[&request.command];
-        match self.start(job, command)? {
-            Ok(finished) => self.outcome(finished, command),
-            Err(error) => Ok(Err(error)),
-        }
+    fn run_all(&mut self, requests: Vec<process::Request>) -> Answer<Vec<process::Outcome>> {
+        std::thread::scope(|scope| {
+            let (mut waiting, mut running) = (VecDeque::from(requests), VecDeque::new());
+            let (mut outcomes, mut error, mut blamed) = (Vec::new(), None, None);
+            loop {
+                while error.is_none()
+                    && running.len() < SIDE_BY_SIDE
+                    && let Some(request) = waiting.pop_front()
+                {
+                    match self.start(request, scope)? {
+                        Ok(started) => running.push_back(started),
+                        Err(refusal) => error = Some(refusal),
+                    }
+                }
+                let Some(oldest) = running.pop_front() else { break };
+                match self.finish(oldest)? {
+                    Ok(outcome) => outcomes.push(outcome),
+                    Err(failure) => _ = error.get_or_insert(failure),
+                }
+                blamed = blamed.or_else(|| self.step.last_command.take_if(|last| last.code != 0));
+            }
+            self.step.last_command = blamed.or(self.step.last_command.take());
+            Ok(error.map_or(Ok(outcomes), Err))
+        })
     }
 
     fn pause(&mut self, milliseconds: u32) -> Answer<()> {
