@@ -6,7 +6,8 @@ source scripts/suites/registry.sh
 prepare_helm() {
     conda_install helm3 kubernetes-helm=3.19.0 && conda_use helm4 kubernetes-helm=4.2.0 || return
     export COFFERDAM_TEST_HELM3=$dev_cache/helm3/bin/helm COFFERDAM_TEST_HELM4=$dev_cache/helm4/bin/helm
-    prepare_kubernetes && prepare_registry || return
+    prepare_kubernetes && prepare_registry && start_cluster other-cluster || return
+    export COFFERDAM_TEST_OTHER_KUBECONFIG=$lab/other-cluster/config
 
     # A chart repository is a folder on a web server. Each test fills one below this.
     local port

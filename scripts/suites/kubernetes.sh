@@ -1,10 +1,15 @@
 # shellcheck shell=bash disable=SC2154 # lab comes from scripts/test
 
-# Starts an API server. It has no nodes, so it keeps objects and runs none.
 prepare_kubernetes() {
-    [[ -f $lab/kubernetes/ready ]] && return
     conda_use kubernetes etcd=3.4.16 kubernetes-server=1.34.3 kubernetes-client=1.34.3 || return
-    local dir=$lab/kubernetes store peer port token
+    start_cluster kubernetes && export COFFERDAM_TEST_KUBECONFIG=$lab/kubernetes/config
+}
+
+# start_cluster NAME: an API server, whose kubeconfig is $lab/NAME/config. It has no nodes, so it
+# keeps objects and runs none.
+start_cluster() {
+    [[ -f $lab/$1/ready ]] && return
+    local dir=$lab/$1 store peer port token
     store=http://127.0.0.1:$(free_port) peer=http://127.0.0.1:$(free_port) port=$(free_port)
     mkdir -p "$dir"
     token=$(openssl rand -hex 16) && openssl genrsa -out "$dir/accounts.key" 2048 2>/dev/null || return
@@ -36,6 +41,5 @@ clusters:
 EOF
     chmod 600 "$dir/config"
     await kubectl --kubeconfig "$dir/config" --cache-dir "$dir/cache" get --raw /readyz || return
-    export COFFERDAM_TEST_KUBECONFIG=$dir/config
     touch "$dir/ready"
 }

@@ -1,0 +1,135 @@
+//! What reaches a chart, what `build` writes, and where secrets do not go.
+
+use serde_json::{Value as Json, json};
+
+use super::lab::{LOCAL, SECRET};
+use super::{lab, with_each_helm};
+use crate::support::{CANARY, PLAIN_MARKER};
+
+#[test]
+fn awkward_values_arrive_byte_for_byte() {
+    let large = "0123456789".repeat(20_000);
+    let awkward = [
+        " a  b ",
+        "it's \"q\"",
+        "$x",
+        "${x}",
+        "{{ 7*7 }}",
+        "a #b",
+        "a\nb\n",
+        "🙂",
+        "007",
+        "no",
+        "1.10",
+        &large,
+    ];
+    with_each_helm(|mut lab| {
+        let (mut declared, mut values, mut outputs) = (String::new(), String::new(), json!({}));
+        for (index, value) in awkward.iter().enumerate() {
+            let key = format!("v{index}");
+            lab.write(&format!("values/{key}"), value.to_string() + "\n");
+            declared += &format!("{{key: {key}, store: file, value: values/{key}}}, ");
+            outputs[&key] = json!(value);
+            values += &format!(
+                "{key}: ['${{var:{key}}}', '${{secret:{key}}}', '${{output:first.{key}}}'], "
+            );
+        }
+        lab.environment = format!("variables: [{declared}], secrets: [{declared}]");
+        lab.after_outputs(&outputs);
+        lab.modules(&[(
+            "web",
+            &format!("{LOCAL}, services: [{{name: web, configuration: {{{values}}}}}]"),
+        )]);
+        lab.ok("deploy --yes");
+        let arrived = lab.values("web");
+        for (index, value) in awkward.iter().enumerate() {
+            assert!(
+                arrived["web"][format!("v{index}")] == json!([value, value, value]),
+                "value {index}"
+            );
+        }
+        assert_eq!(lab.ok("deploy --yes").stage("apps")["status"], "unchanged");
+    });
+}
+
+#[test]
+fn build_writes_values_without_secrets_while_outputs_are_pending() {
+    let mut lab = lab();
+    lab.after_outputs(&json!({}));
+    lab.settings = "kubeconfig: '${output:first.config}'".into();
+    lab.environment = "secrets: [{key: PASS, store: environment, value: PASS}]".into();
+    let module = "source: {chart_repository: 'oci://registry.example/charts', chart_name: shop, chart_version: 1.10},
+        release_name: store,
+        configuration: {replicas: 2, id: 12345678, shop-old: false},
+        services: [
+          {name: shop, image: unused, configuration: {port: 80},
+           environment: [{key: A, value: 'no'}, {key: B, value: '${secret:PASS}'}, {key: C, value: '${output:first.c}'}]},
+          {name: db, mounts: [{storage_class: fast, storage_size: 1Gi}, {name: logs, source_path: logs}]},
+          {name: old, environment: [{key: A, value: b}]}]";
+    lab.modules(&[("shop", module)]);
+    lab.ok("build").gives("first=built apps=built").says("`id` of").says("quote it");
+    let read = |file| {
+        let text = lab.read(&format!(".cofferdam/build/app/apps/{}/shop/{file}", lab.name));
+        serde_json::from_str::<Json>(&text[text.find('{').unwrap()..]).unwrap()
+    };
+    assert_eq!(
+        read("values.yaml"),
+        json!({
+            "shop": {"env": {"A": "no"}, "port": 80},
+            "shop-db": {"persistence": {"data": {"storageClass": "fast", "accessMode": "ReadWriteOnce", "size": "1Gi"}}},
+            "shop-old": false, "replicas": 2, "id": 12345678,
+        })
+    );
+    assert_eq!(
+        read("meta.yaml"),
+        json!({
+            "releaseName": "store", "namespace": lab.name, "chartName": "shop", "chartVersion": "1.10",
+            "chartRepository": "oci://registry.example/charts",
+        })
+    );
+}
+
+#[test]
+fn the_canary_stays_hidden_in_every_step() {
+    with_each_helm(|mut lab| {
+        lab.environment = "secrets: [{key: PASS, store: environment, value: PASS}]".into();
+        lab.env("PASS", CANARY);
+        lab.write("chart/templates/NOTES.txt", "{{ .Values.pass }}");
+        lab.write("chart/templates/map.yaml", "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: map}\ndata: {pass: {{ toJson .Values.pass }} }");
+        // The install waits for this pod, until the test says that it has run.
+        let hook = "apiVersion: v1\nkind: Pod\nmetadata: {name: hook, annotations: {helm.sh/hook: post-install}}
+spec: {restartPolicy: Never, containers: [{name: a, image: a}]}\n";
+        lab.write("chart/templates/hook.yaml", hook);
+        let module =
+            format!("{LOCAL}, configuration: {{pass: '${{secret:PASS}}', plain: {PLAIN_MARKER}}}");
+        lab.modules(&[("web", &module)]);
+
+        lab.kubectl(&format!("create namespace {}", lab.name));
+        let running = lab.start("-v deploy --yes");
+        lab.kubectl("wait --for=create pod/hook --timeout=120s");
+        running.hides_canary();
+        lab.kubectl(r#"patch pod hook --subresource status -p {"status":{"phase":"Succeeded"}}"#);
+        running.finish().exits(0).hides_canary();
+        assert_eq!(lab.values("web")["pass"], CANARY);
+        for step in ["setup", "check", "plan", "show_plan", "output", "plan_destroy"] {
+            lab.ok(&format!("-v step app apps {step}")).hides_canary();
+        }
+
+        // Helm quotes it when a template fails, and when the cluster refuses an object.
+        lab.write("chart/templates/secret.yaml", "{{ fail .Values.pass }}");
+        lab.run("-v --json deploy --yes").exits(1).says("***").hides_canary();
+        lab.write(
+            "chart/templates/secret.yaml",
+            format!("{SECRET}type: {{{{ toJson .Values.pass }}}}\n"),
+        );
+        lab.run("-v --json deploy --yes").exits(1).says("immutable").says("***").hides_canary();
+
+        // Once it is rotated, the host no longer knows the value that the release still has.
+        lab.write("chart/templates/secret.yaml", SECRET);
+        lab.env("PASS", "rotated-password");
+        for command in ["plan", "step app apps output", "output", "destroy --force"] {
+            lab.ok(&format!("-v {command}")).hides_canary();
+        }
+        lab.has_canary_only_in(&[]);
+    });
+}
