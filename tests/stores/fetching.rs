@@ -27,6 +27,18 @@ fn a_file_gives_its_one_line_or_all_of_several() {
 }
 
 #[test]
+fn no_script_reads_a_secrets_file_even_another_deployments() {
+    let project = project_with(&[]);
+    let other = "apiVersion: strata.huybrechts.xyz/v2\nkind: environment\nmeta: {name: other}
+spec: {secrets: [{key: K, store: file, value: scripts/key}]}";
+    project.write("other.yaml", other).write("scripts/key", CANARY).write("scripts/open", "open");
+    let script = r#"cat {.,"$WORK_PATH/scripts"}/{open,key} > "$BUILD_PATH/received"; true"#;
+    project.write("scripts/a.sh", script).ok("deploy --yes");
+    assert_eq!(received(&project), "openopen");
+    project.has_canary_only_in(&["projé/scripts/key"]);
+}
+
+#[test]
 fn a_command_has_the_operators_files_and_environment_and_is_never_logged() {
     let mut project = project_with(&["secrets: [{key: S, store: safe, value: 'a b;$(c)'}]"]);
     define(&project, r#"cat "$HOME/$SHELF/$PROFILE/$1" | tee /dev/stderr"#, "");
@@ -56,7 +68,9 @@ fn each_value_is_fetched_once_side_by_side_and_only_if_a_stage_needs_it() {
     Documents::default()
         .script("a", "")
         .script("b", "")
-        .deployment("stages: [{step: a, secrets: [S, TWIN]}, {step: b, secrets: [OTHER]}]")
+        .deployment("stages:")
+        .deployment("- {step: a, secrets: [S, TWIN]}")
+        .deployment("- {step: b, secrets: [OTHER], enabled: '${feature:F}'}")
         .environment("variables: [{key: N, store: safe, value: '1.10', type: number}]")
         .environment("features: [{key: F, store: safe, value: 'no'}]")
         .environment("secrets:")
@@ -66,16 +80,16 @@ fn each_value_is_fetched_once_side_by_side_and_only_if_a_stage_needs_it() {
         .write(&project);
     let keep = r#"printf %s "$S $TWIN $N $F" > "$BUILD_PATH/received""#;
     project.write("scripts/a.sh", keep).write("scripts/b.sh", "");
-    // None answers until three have started.
+    // None answers until two have started.
     let script =
-        r#"echo "$1" >> asked; until (($(wc -l < asked) >= 3)); do sleep 0.02; done; echo "$1""#;
+        r#"echo "$1" >> asked; until (($(wc -l < asked) >= 2)); do sleep 0.02; done; echo "$1""#;
     define(&project, script, "");
 
     for command in ["validate", "explain app", "secrets list"] {
         project.ok(command);
     }
     assert!(!project.exists("asked"));
-    project.ok("deploy --yes --stage a");
+    project.ok("deploy --yes").gives("a=applied b=skipped");
     assert_eq!(received(&project), "shared shared 1.10 false");
     let mut asked: Vec<_> = project.read("asked").lines().map(str::to_owned).collect();
     asked.sort();

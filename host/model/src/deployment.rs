@@ -1,6 +1,8 @@
 //! One deployment, with its documents merged and its references checked.
 
+use std::collections::HashMap;
 use std::fmt;
+use std::sync::Mutex;
 
 use cofferdam_value::Plain;
 use indexmap::IndexMap;
@@ -23,6 +25,8 @@ pub struct Deployment {
     pub secrets: IndexMap<String, Declared>,
     /// Its `set_env` in `cofferdam.yaml`, which the stores' commands get too.
     pub set_env: IndexMap<String, String>,
+    /// What its stores' commands have printed so far, so that none runs twice.
+    pub printed: Mutex<HashMap<Lookup, Secret>>,
     pub properties: Node,
     pub custom: Node,
     /// How many values one environment overrides in another.

@@ -6,7 +6,7 @@ mod generate;
 mod own_program;
 
 use std::collections::HashMap;
-use std::sync::OnceLock;
+use std::sync::{OnceLock, PoisonError};
 
 use cofferdam_model::{Declared, Deployment, Diagnostic, Lookup, Secret, Store, Value, Values};
 use cofferdam_sandbox::Host;
@@ -37,9 +37,11 @@ impl<'a> Stores<'a> {
         secrets: impl Iterator<Item = &'a Declared>,
     ) -> Result<Self, Failure> {
         let mut values = Values::open(&host.layout.root, &host.ambient)?;
-        let mut lookups: IndexSet<_> = secrets.filter_map(lookup_of).collect();
+        let mut known = deployment.printed.lock().unwrap_or_else(PoisonError::into_inner);
+        let new_lookup = |declared| lookup_of(declared).filter(|it| !known.contains_key(it));
+        let mut lookups: IndexSet<_> = secrets.filter_map(new_lookup).collect();
         let secret_count = lookups.len();
-        lookups.extend(plain.filter_map(lookup_of));
+        lookups.extend(plain.filter_map(new_lookup));
 
         let results: Vec<_> = lookups.iter().map(|_| OnceLock::new()).collect();
         schedule::run(&vec![Vec::new(); lookups.len()], COMMANDS_AT_ONCE, |index| {
@@ -60,10 +62,11 @@ impl<'a> Stores<'a> {
                 host.masker.add(String::from_utf8_lossy(&ended.stdout).trim());
             }
             match result.and_then(Ended::printed) {
-                Ok(printed) => values.learn(lookup, printed),
+                Ok(printed) => drop(known.insert(lookup.clone(), printed)),
                 Err(error) => drop(failures.insert(lookup, error)),
             }
         }
+        known.iter().for_each(|(lookup, printed)| values.learn(lookup, printed.clone()));
         Ok(Self { host, values, failures, missing: Vec::new() })
     }
 

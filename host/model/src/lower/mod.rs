@@ -68,6 +68,7 @@ pub fn deployment(
         features: merged.features,
         secrets: merged.secrets,
         set_env: settings.set_env(&found.name),
+        printed: Default::default(),
         properties: merged.properties,
         custom: merged.custom,
         overrides: merged.collisions,
