@@ -1,7 +1,7 @@
 format: 1
 name: ansible
 description: Runs an Ansible playbook.
-steps: [setup, check, plan, apply, destroy]
+steps: [setup, check, plan, apply, destroy, propose]
 cacheable: [setup, check]
 settings:
   type: object

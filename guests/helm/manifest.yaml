@@ -1,7 +1,7 @@
 format: 1
 name: helm
 description: Installs a Helm release for each helm module. Works with Helm 3 and 4.
-steps: [setup, check, plan, show_plan, apply, output, plan_destroy, destroy]
+steps: [setup, check, plan, show_plan, apply, output, plan_destroy, destroy, propose]
 cacheable: [setup, check]
 settings:
   type: object

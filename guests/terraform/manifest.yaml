@@ -1,7 +1,7 @@
 format: 1
 name: terraform
 description: Plans and applies a Terraform or OpenTofu module.
-steps: [setup, check, plan, show_plan, apply, output, plan_destroy, destroy, exec]
+steps: [setup, check, plan, show_plan, apply, output, plan_destroy, destroy, exec, propose]
 cacheable: [setup, check]
 runs_ahead: true
 settings:
@@ -12,6 +12,7 @@ settings:
     backend_files: *paths
     include: *paths
     workspace: {type: string}
+    document_variables: {type: boolean, default: true}
 
 writes: ["**/*.auto.tfvars.json"]
 fixed:

@@ -62,7 +62,7 @@ class Steps(exports.Steps):
         """The world needs every step, but the host calls only those that the manifest lists."""
         raise NotImplementedError
 
-    setup = check = show_plan = plan_destroy = exec = unlisted
+    setup = check = show_plan = plan_destroy = exec = propose = unlisted
 
 
 def read_migrations(folder: str) -> list[Migration]:

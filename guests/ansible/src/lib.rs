@@ -5,13 +5,14 @@ mod diff;
 mod inventory;
 mod literal;
 mod playbooks;
+mod proposal;
 mod ssh;
 mod transcript;
 mod variables;
 
 use cofferdam_sdk::{
-    Command, Deployer, Effect, Error, Footprint, Plan, Result, Value, deployer, files, find_tool,
-    inputs, log,
+    Command, Deployer, Effect, Error, Footprint, Plan, Proposal, Result, Value, deployer, files,
+    find_tool, inputs, log,
 };
 
 use config::Config;
@@ -157,5 +158,9 @@ impl Deployer for Ansible {
             Some(playbook) => self.carry_out(playbook).map(|_| Effect::Changed),
             None => Ok(Effect::Skipped),
         }
+    }
+
+    fn propose(&mut self) -> Result<Option<Proposal>> {
+        proposal::of(&inputs::parse::<String>("/stage/source")?)
     }
 }

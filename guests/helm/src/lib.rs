@@ -5,6 +5,7 @@ mod comparison;
 mod memory;
 mod names;
 mod order;
+mod proposal;
 mod release;
 mod removal;
 mod revision;
@@ -16,7 +17,7 @@ mod values;
 
 use cofferdam_sdk::{
     Action, Change, Command, Deployer, Effect, Error, Footprint, IndexMap, Outcome, Output, Plan,
-    Result, Value, deployer, files, find_tool, inputs, log,
+    Proposal, Result, Value, deployer, files, find_tool, inputs, log,
 };
 
 use chart::{Chart, Local};
@@ -193,6 +194,10 @@ impl Deployer for Helm {
 
     fn destroy(&mut self) -> Result<Effect> {
         removal::uninstall(&Cluster::read()?, &self.teardown).map(|()| Effect::Changed)
+    }
+
+    fn propose(&mut self) -> Result<Option<Proposal>> {
+        proposal::of(&inputs::parse::<String>("/stage/source")?)
     }
 }
 

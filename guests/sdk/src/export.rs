@@ -89,6 +89,14 @@ impl<D: Deployer + Default + 'static> wit::Guest for Exported<D> {
     fn exec() -> Result<wit::Executed> {
         Self::with(|deployer| deployer.exec())
     }
+
+    fn propose() -> Result<Option<wit::Proposal>> {
+        Ok(Self::with(|deployer| deployer.propose())?.map(|proposal| wit::Proposal {
+            settings: crate::Plain::Map(proposal.settings).to_json(),
+            module: proposal.module,
+            notes: proposal.notes,
+        }))
+    }
 }
 
 fn send_plan(plan: Plan) -> wit::Plan {

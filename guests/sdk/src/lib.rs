@@ -20,12 +20,14 @@ mod steps;
 pub mod testing;
 
 pub use bindings::cofferdam::deployer::errors::{Error, Location, Problem};
-pub use bindings::exports::cofferdam::deployer::steps::{Action, Change, Effect, Executed};
+pub use bindings::exports::cofferdam::deployer::steps::{
+    Action, Change, Effect, Executed, ProposedModule,
+};
 pub use cofferdam_value::{Escape, IndexMap, Plain, pointer};
 pub use command::{Command, Outcome, check_export, find_tool, pause};
 pub use error::{Optional, Result};
 pub use secret::{Part, Secret, escaped, same};
-pub use steps::{Deployer, Footprint, Output, Plan, State, StateHome, Verdict};
+pub use steps::{Deployer, Footprint, Output, Plan, Proposal, State, StateHome, Verdict};
 
 /// JSON whose numbers keep their spelling, and whose leaves may be secrets.
 pub type Value = cofferdam_value::Value<Secret>;

@@ -1,6 +1,8 @@
 //! What a deployer implements, and what its steps give back.
 
-use crate::{Change, Effect, Error, Executed, Result, Value, inputs};
+use crate::{
+    Change, Effect, Error, Executed, IndexMap, Plain, ProposedModule, Result, Value, inputs,
+};
 
 /// One instance serves one stage. Implement the steps that the manifest lists; the host calls no
 /// other, apart from the first three.
@@ -57,6 +59,11 @@ pub trait Deployer {
     /// Runs the tool with the operator's own arguments, at `/run/arguments`.
     fn exec(&mut self) -> Result<Executed> {
         missing("exec")
+    }
+
+    /// For `init --from`: `None` if the folder at `/stage/source` is not this deployer's kind.
+    fn propose(&mut self) -> Result<Option<Proposal>> {
+        missing("propose")
     }
 }
 
@@ -134,4 +141,15 @@ pub struct Output {
     /// A value with a secret in it is sensitive, whatever the flag says.
     pub value: Value,
     pub sensitive: bool,
+}
+
+/// How a folder that was deployed by hand is written in the documents.
+#[derive(Debug, Default)]
+pub struct Proposal {
+    /// The provisioner's `configuration`. What the operator set wins.
+    pub settings: IndexMap<String, Plain>,
+    /// With it, the folder is a module's source. Without, it is the provisioner's.
+    pub module: Option<ProposedModule>,
+    /// What was assumed, and what is left for the operator to do.
+    pub notes: Vec<String>,
 }

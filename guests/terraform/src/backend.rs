@@ -14,8 +14,9 @@ const ADDRESS_KEYS: &str = "address bucket config_context config_path conn_str c
     namespace organization path prefix schema_name secret_suffix storage_account_name \
     table_name workspace_dir workspace_key_prefix workspaces";
 
+const SELECTION: &str = ".terraform/environment";
 const STATE_FILE: &str = "terraform.tfstate";
-const WORKSPACES_FOLDER: &str = "terraform.tfstate.d";
+pub const WORKSPACES_FOLDER: &str = "terraform.tfstate.d";
 
 #[derive(Default)]
 pub struct Backend {
@@ -120,6 +121,12 @@ fn kind(module: &Module) -> Result<String> {
     }
 }
 
+/// The one that Terraform would use, run by hand in this folder.
+pub fn selected_workspace(folder: &str) -> Result<Option<String>> {
+    let selection = files::read_text(&path::join(folder, SELECTION)).optional()?;
+    Ok(selection.map(|name| name.trim().to_owned()))
+}
+
 /// Refuses a workspace that was chosen anywhere but in the documents.
 fn check_workspace(folder: &str, setting: Option<&str>) -> Result {
     let refuse = |message: String, otherwise: &str| {
@@ -129,14 +136,9 @@ fn check_workspace(folder: &str, setting: Option<&str>) -> Result {
     };
     let wanted = setting.unwrap_or("default");
 
-    let selection = path::join(folder, ".terraform/environment");
-    if files::is_file(&selection)? {
-        let selected = files::read_text(&selection)?.trim().to_owned();
-        if selected != wanted {
-            let message =
-                format!("`{folder}` has the workspace `{selected}` selected, not `{wanted}`");
-            return refuse(message, &format!(", or delete `{selection}`"));
-        }
+    if let Some(selected) = selected_workspace(folder)?.filter(|selected| selected != wanted) {
+        let message = format!("`{folder}` has the workspace `{selected}` selected, not `{wanted}`");
+        return refuse(message, &format!(", or delete `{}`", path::join(folder, SELECTION)));
     }
     if setting.is_none() && files::is_folder(&path::join(folder, WORKSPACES_FOLDER))? {
         return refuse(format!("`{folder}` has the state of a named workspace"), "");

@@ -29,6 +29,13 @@ const FLAT: [(&str, &str); 4] = [
     ("/features", "flags"),
 ];
 
+/// The variables that the documents can feed without being asked to.
+pub fn document_variables() -> Result<Vec<String>> {
+    let workspace = by_kind::workspace()?;
+    let names = workspace.members().map(|(name, _)| name).chain(KINDS.map(|(_, name, _)| name));
+    Ok(names.map(str::to_owned).collect())
+}
+
 #[derive(Default)]
 pub struct Generated {
     /// Variables by the stem of their file.
@@ -56,7 +63,9 @@ impl Generated {
         if module.variables.contains_key("strata") || module.expects_strata_local {
             generated.add_single_object(module)?;
         }
-        generated.add_documents(module, own, whole)?;
+        if inputs::parse("/settings/document_variables")? {
+            generated.add_documents(module, own, whole)?;
+        }
         if whole {
             generated.add_undeclared()?;
         }
@@ -109,11 +118,7 @@ impl Generated {
             };
             if stem == "resx" {
                 // Each file has every type, because the last one read replaces the others.
-                for kind in
-                    value.members().filter_map(|(_, resource)| resource.get("type")?.as_str())
-                {
-                    let kind =
-                        kind.to_lowercase().replace(|c: char| !c.is_ascii_alphanumeric(), "_");
+                for (kind, _) in by_kind::by_type(&value) {
                     self.add(&format!("resx_{kind}"), name, value.clone());
                 }
             } else if !is_empty(&value) {

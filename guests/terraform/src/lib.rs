@@ -4,14 +4,15 @@ mod backend;
 mod generated;
 mod module;
 mod plan;
+mod proposal;
 mod references;
 mod settings;
 mod syntax;
 mod variables;
 
 use cofferdam_sdk::{
-    Command, Deployer, Effect, Error, Executed, Footprint, Output, Plan, Result, Value, deployer,
-    files, find_tool, inputs, path,
+    Command, Deployer, Effect, Error, Executed, Footprint, Output, Plan, Proposal, Result, Value,
+    deployer, files, find_tool, inputs, path,
 };
 
 use backend::Backend;
@@ -146,7 +147,8 @@ impl Deployer for Terraform {
         let whole = inputs::parse::<String>("/run/command")? == "build";
         self.generated = Generated::new(&self.module, &self.own_values, whole)?;
         self.generated.write(&self.module.folder)?;
-        if self.backend.is_kept_by_host {
+        // A pipeline that picks the files up keeps its own state.
+        if self.backend.is_kept_by_host && !whole {
             files::place("cofferdam_override.tf", &self.module.folder)?;
         }
         Ok(())
@@ -218,6 +220,10 @@ impl Deployer for Terraform {
     fn destroy(&mut self) -> Result<Effect> {
         let plan = self.destroy_plan.take();
         self.carry_out("destroy", plan)
+    }
+
+    fn propose(&mut self) -> Result<Option<Proposal>> {
+        proposal::of(&inputs::parse::<String>("/stage/source")?)
     }
 
     fn exec(&mut self) -> Result<Executed> {

@@ -120,7 +120,7 @@ fn local_module(folder: &str, source: &str) -> Result<String> {
 }
 
 /// A folder's configuration files, overrides last as Terraform reads them.
-fn configuration(folder: &str) -> Result<Vec<File>> {
+pub fn configuration(folder: &str) -> Result<Vec<File>> {
     if !files::is_folder(folder)? {
         return Err(Error::invalid(format!("the source folder `{folder}` does not exist"))
             .at_input("/stage/source")

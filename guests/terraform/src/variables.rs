@@ -33,10 +33,7 @@ pub struct OwnValues {
 impl OwnValues {
     pub fn read(folder: &str, var_files: &[String]) -> Result<Self> {
         let mut entries = files::entries(folder)?;
-        entries.retain(|(name, kind)| {
-            let name = name.trim_end_matches(".json");
-            *kind == Kind::File && (name == "terraform.tfvars" || name.ends_with(".auto.tfvars"))
-        });
+        entries.retain(|(name, kind)| *kind == Kind::File && loads_itself(name));
         entries.sort_by_key(|(name, _)| name.contains(".auto."));
         let paths =
             entries.iter().map(|(name, _)| path::join(folder, name)).chain(var_files.to_vec());
@@ -58,6 +55,12 @@ impl OwnValues {
     pub fn has(&self, name: &str) -> bool {
         self.in_file(name).is_some() || self.in_environment(name).is_some()
     }
+}
+
+/// Whether Terraform reads a file of this name in the module's folder without being told to.
+pub fn loads_itself(name: &str) -> bool {
+    let name = name.trim_end_matches(".json");
+    name == "terraform.tfvars" || name.ends_with(".auto.tfvars")
 }
 
 /// The value for one variable, if any input has its name.

@@ -180,7 +180,7 @@ impl Trial<'_> {
     fn run_remaining_steps(&mut self) -> Held {
         for step in self.deployer.clone().manifest.steps.iter().copied() {
             let is_change = [Step::Apply, Step::Destroy].contains(&step);
-            if !is_change && !self.succeeded.contains(step.name()) {
+            if !is_change && step != Step::Propose && !self.succeeded.contains(step.name()) {
                 self.run(Goal::Step(step))?;
             }
         }
@@ -193,7 +193,7 @@ impl Trial<'_> {
     }
 
     fn ran_every_step(&self) -> Held {
-        let listed = self.deployer.manifest.steps.iter();
+        let listed = self.deployer.manifest.steps.iter().filter(|step| **step != Step::Propose);
         let unproven = listed.filter(|step| !self.succeeded.contains(step.name()));
         none_of(unproven.map(|step| format!("`{step}` failed, or the sample never led to it")))
     }

@@ -124,6 +124,7 @@ pub enum Step {
     PlanDestroy,
     Destroy,
     Exec,
+    Propose,
 }
 
 impl Step {
@@ -157,6 +158,7 @@ impl Step {
             Self::PlanDestroy => "plan_destroy",
             Self::Destroy => "destroy",
             Self::Exec => "exec",
+            Self::Propose => "propose",
         }
     }
 }

@@ -201,6 +201,27 @@ impl StageFolder {
     }
 }
 
+#[derive(PartialEq)]
+pub struct PlacedFile {
+    pub bytes: Vec<u8>,
+    pub is_program: bool,
+}
+
+/// The sources and generated files that the last build put in a stage's folder; nothing of a tool's.
+pub fn placed_files(path: &Path) -> io::Result<BTreeMap<String, PlacedFile>> {
+    let StageFolder { dir, ledger, .. } = StageFolder::open(path)?;
+    let mut files = BTreeMap::new();
+    for path in ledger.placed {
+        let found = dir.symlink_metadata(&path)?;
+        if found.is_file() {
+            let file =
+                PlacedFile { bytes: dir.read(&path)?, is_program: found.mode() & 0o100 != 0 };
+            files.insert(path, file);
+        }
+    }
+    Ok(files)
+}
+
 /// Writes one of our own files whole or not at all, readable by its owner alone.
 pub fn replace_file(path: &Path, bytes: &[u8]) -> io::Result<()> {
     let write = || {

@@ -26,10 +26,11 @@ mod sources;
 mod steps;
 mod wasi;
 
-pub use folder::replace_file;
+pub use folder::{PlacedFile, placed_files, replace_file};
+pub use grant::Lacking;
 pub use host::{Host, Layout};
 pub use inputs::Fetched;
-pub use instance::{Binding, Input, Instance, Memo};
+pub use instance::{Binding, Input, Instance, Memo, Proposal, ProposedModule, Tool};
 pub use journal::{Event, Journal, Level};
 pub use limits::COMPONENT_BYTES;
 pub use manifest::{Manifest, is_name};

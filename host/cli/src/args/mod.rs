@@ -81,6 +81,9 @@ pub enum ProjectCommand {
     Build {
         #[command(flatten)]
         scope: Scope,
+        /// Also write them to this folder, in strata's layout
+        #[arg(long, value_name = "DIR")]
+        out: Option<PathBuf>,
     },
     /// Show what a deploy would change
     #[command(after_help = "Example: cofferdam plan prod --out prod.plan --format markdown")]
@@ -154,9 +157,12 @@ pub enum ProjectCommand {
     /// Read or check a run's record
     #[command(subcommand)]
     Audit(AuditCommand),
-    /// Report what this kernel enforces
-    #[command(after_help = "Example: cofferdam doctor")]
-    Doctor,
+    /// Report what this kernel enforces, the stages' tools, and the grants that seem to be missing
+    #[command(after_help = "Example: cofferdam doctor prod")]
+    Doctor {
+        /// A deployment's name or file; without it, all of them
+        deployment: Option<String>,
+    },
     /// Manage the stages' local state
     #[command(subcommand)]
     State(StateCommand),

@@ -74,7 +74,9 @@ fn in_project(
 ) -> Result<Exit, Failure> {
     let runs = Runs { engine, terminal };
     match command {
-        ProjectCommand::Doctor => doctor::report(engine, terminal),
+        ProjectCommand::Doctor { deployment } => {
+            doctor::report(engine, terminal, deployment.as_deref())
+        }
         ProjectCommand::List => Ok(documents::list(engine, terminal)),
         ProjectCommand::Validate { deployment } => {
             documents::validate(engine, terminal, deployment.as_deref())
@@ -86,7 +88,7 @@ fn in_project(
         ProjectCommand::Graph { which, format } => {
             Ok(documents::graph(&*engine.load(which.deployment.as_deref())?, terminal, format))
         }
-        ProjectCommand::Build { scope } => runs.scoped(&scope, Goal::Build, false),
+        ProjectCommand::Build { scope, out } => runs.build(&scope, out.as_deref()),
         ProjectCommand::Plan(args) => runs.plan(&args),
         ProjectCommand::Deploy(args) => runs.deploy(&args),
         ProjectCommand::Exec { words, arguments, gates } => runs.exec(&words, arguments, &gates),

@@ -1,5 +1,6 @@
 //! The commands that run stages.
 
+use std::path::Path;
 use std::sync::Arc;
 
 use cofferdam_engine::{Engine, Failure, Goal, Only, Outcome, PlanFile, Report, Request, Status};
@@ -29,6 +30,17 @@ impl Runs<'_> {
             is_confirmed,
         )?;
         Ok(self.terminal.result(report.outcome.into(), &report, &self.summary(&report)))
+    }
+
+    pub fn build(&self, scope: &Scope, out: Option<&Path>) -> Result<Exit, Failure> {
+        let deployment = self.engine.load(scope.which.deployment.as_deref())?;
+        let report = self.run(deployment.clone(), scope.request(Goal::Build), false)?;
+        let mut text = self.summary(&report);
+        if let Some(out) = out.filter(|_| report.outcome == Outcome::Done) {
+            let count = self.engine.write_build(&deployment, &report, out)?;
+            text += &format!("files in {}: {count}\n", out.display());
+        }
+        Ok(self.terminal.result(report.outcome.into(), &report, &text))
     }
 
     pub fn plan(&self, args: &PlanArgs) -> Result<Exit, Failure> {

@@ -1,6 +1,8 @@
 //! What one stage's tools are given: the manifest's wants and the operator's grant, made concrete.
 
+mod lacking;
 mod presets;
+mod referred;
 mod withheld;
 
 use std::collections::{BTreeSet, HashMap};
@@ -11,12 +13,13 @@ use cofferdam_exec::{find_program, installation, installations_on};
 use cofferdam_model::{Ambient, Diagnostic, StageSettings, nearest};
 use indexmap::IndexMap;
 
+pub use lacking::{Evidence, Lacking};
 pub use presets::{PRESETS, is_interpreter, preset_names, steers};
 
 use crate::bindings::{Decision, Error, Problem};
 use crate::manifest::ProjectReach;
 use crate::{Host, Manifest};
-use presets::{ALWAYS, NETWORK, expand, follow, name_matches, settings_in};
+use presets::{ALWAYS, NETWORK, expand, name_matches, settings_in};
 
 pub struct Grant {
     /// Our environment, with the operator's `set_env` over it.
@@ -102,6 +105,9 @@ impl Grant {
             grant.add(host, &PRESETS[&name]);
         }
         grant.add(host, &operators);
+        for name in grant.presets.clone() {
+            grant.add_referred(host, &PRESETS[&name]);
+        }
         grant.link_home();
         if manifest.access.project == Some(ProjectReach::InPlace) {
             grant.read.push(host.layout.root.clone());
@@ -136,18 +142,16 @@ impl Grant {
                 let paths = expand(entry, &self.ambient, &host.layout.root);
                 // The tool starts in another folder, where a relative path would mean something else.
                 if let Some(value) = entry.strip_prefix('$').and_then(|name| self.env.get_mut(name))
-                    && !paths.is_empty()
+                    && paths.iter().any(|path| path.exists())
                     && !value.contains("://")
                     && let Ok(absolute) = std::env::join_paths(&paths)
                 {
                     *value = absolute.to_string_lossy().into_owned();
                 }
-                let followed: Vec<_> =
-                    paths.iter().flat_map(|it| follow(it, &preset.follow, &self.ambient)).collect();
                 for (key, value) in paths.iter().flat_map(|it| settings_in(it, &preset.target)) {
                     self.target.entry(key).or_insert(value);
                 }
-                granted.extend(paths.into_iter().chain(followed).filter(|path| path.exists()));
+                granted.extend(paths.into_iter().filter(|path| path.exists()));
             }
         }
     }

@@ -23,7 +23,21 @@ pub struct Preset {
     pub read: Vec<String>,
     pub write: Vec<String>,
     pub follow: Vec<String>,
+    pub run: Vec<String>,
+    pub helpers: Vec<String>,
     pub programs: Vec<String>,
+    pub signs: Vec<String>,
+}
+
+impl Preset {
+    /// Whether the text has one of its signs, at the start of a word.
+    pub fn shows_in(&self, text: &str) -> bool {
+        let is_word = |c: char| c.is_alphanumeric() || c == '_' || c == '-';
+        self.signs.iter().any(|sign| {
+            let mut found = text.match_indices(sign.as_str());
+            found.any(|(at, _)| !sign.starts_with(is_word) || !text[..at].ends_with(is_word))
+        })
+    }
 }
 
 pub static PRESETS: LazyLock<IndexMap<String, Preset>> = LazyLock::new(|| {
@@ -74,6 +88,9 @@ pub fn expand(entry: &str, ambient: &Ambient, base: &Path) -> Vec<PathBuf> {
         let paths = list.split(':').filter(|path| !path.is_empty() && !is_url);
         return paths.filter_map(|path| std::path::absolute(path).ok()).collect();
     }
+    if let Some(below) = entry.strip_prefix("~$USER/") {
+        return account_home().map(|home| home.join(below)).into_iter().collect();
+    }
     match entry.strip_prefix('~') {
         Some(below) => ambient
             .path("HOME")
@@ -82,6 +99,14 @@ pub fn expand(entry: &str, ambient: &Ambient, base: &Path) -> Vec<PathBuf> {
             .collect(),
         None => vec![base.join(entry)],
     }
+}
+
+/// The home in the password file, which some programs go by whatever `HOME` says.
+fn account_home() -> Option<PathBuf> {
+    let user = rustix::process::getuid().as_raw().to_string();
+    let accounts = fs_err::read_to_string("/etc/passwd").ok()?;
+    let account = accounts.lines().find(|line| line.split(':').nth(2) == Some(&user))?;
+    account.split(':').nth(5).map(PathBuf::from)
 }
 
 /// What a tool's own configuration file gives to these keys, in any `key: value`, `key = value` or
@@ -96,7 +121,7 @@ pub fn settings_in(file: &Path, keys: &[String]) -> Vec<(String, String)> {
     let values = statements.filter_map(|statement| {
         let (key, value) = statement.split_once([' ', '\t', ':', '=', '"'])?;
         let value = value.trim_matches([' ', '\t', ':', '=', '"', '\'']);
-        (keys.iter().any(|it| it == key) && !value.is_empty())
+        (keys.iter().any(|it| it.eq_ignore_ascii_case(key)) && !value.is_empty())
             .then(|| (key.to_owned(), value.to_owned()))
     });
     values.collect()

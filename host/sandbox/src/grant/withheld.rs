@@ -3,13 +3,13 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use super::Grant;
-use super::presets::{PRESETS, expand, name_matches, preset_names};
+use super::presets::{NETWORK, PRESETS, expand, name_matches, preset_names};
+use super::{Evidence, Grant};
 use crate::Layout;
 
 impl Grant {
     /// Hints, each with the line to add. `output` is the end of what the tool printed.
-    pub fn withheld(&self, layout: &Layout, output: &[String]) -> Vec<String> {
+    pub fn withheld(&self, layout: &Layout, output: &[String], evidence: &Evidence) -> Vec<String> {
         let add = |line: String| {
             format!("add to `cofferdam.yaml`: `access: {{{}: {{{line}}}}}`", self.key)
         };
@@ -59,14 +59,17 @@ impl Grant {
             preset.env.iter().any(|pattern| unset.iter().any(|name| name_matches(pattern, name)))
                 || paths.any(|it| it.exists())
         };
-        let present: Vec<_> =
-            preset_names().filter(|name| !self.presets.contains(*name)).filter(is_there).collect();
+        let output = output.join("\n");
+        let lacking = self.lacking_presets(layout, evidence);
+        let is_wanted = |name: &&str| lacking.contains(name) || PRESETS[*name].shows_in(&output);
+        let absent = preset_names().filter(|name| !self.presets.contains(*name));
+        let present: Vec<_> = absent.filter(is_wanted).filter(is_there).collect();
         if hints.is_empty() && !present.is_empty() {
             let present = present.join(", ");
             let line = add(format!("presets: [{present}]"));
             hints.push(format!("settings and logins for {present} were withheld; if the tool needs any of them, {line}"));
         }
-        if !self.network {
+        if !self.network && PRESETS[NETWORK].shows_in(&output) {
             hints.push(format!(
                 "the network was withheld; if the tool needs it, {}",
                 add("network: true".into())

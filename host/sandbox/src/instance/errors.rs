@@ -41,7 +41,7 @@ impl Broker {
                     return self.failed("the deployer blames a tool that it did not run");
                 };
                 self.show_quiet_output();
-                let hints = self.grant.withheld(&self.host.layout, &last.tail);
+                let hints = self.grant.withheld(&self.host.layout, &last.tail, &self.evidence());
                 let mut diagnostic = Diagnostic::error(
                     self.host.clean(&format!("`{}` exited with {code}", last.title)),
                 );

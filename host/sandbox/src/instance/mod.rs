@@ -2,9 +2,11 @@
 
 mod binding;
 mod errors;
+mod examine;
 mod exec;
 mod facts;
 mod fingerprint;
+mod propose;
 
 use std::collections::BTreeMap;
 use std::time::Duration;
@@ -14,7 +16,9 @@ use indexmap::IndexMap;
 use wasmtime::{Store, UpdateDeadline};
 
 pub use binding::{Binding, Memo};
+pub use examine::Tool;
 pub use facts::Input;
+pub use propose::{Proposal, ProposedModule};
 
 use crate::bindings::{self, Decision, Error, steps as wit};
 use crate::broker::{Broker, Current};
@@ -37,7 +41,7 @@ type Stepped<T> = Result<T, StepError>;
 
 fn default_limit(step: Step) -> Duration {
     Duration::from_secs(match step {
-        Step::Check | Step::ValidateWorkspace | Step::ValidateEnvironment => 60,
+        Step::Check | Step::ValidateWorkspace | Step::ValidateEnvironment | Step::Propose => 60,
         Step::Build | Step::Setup | Step::Output | Step::ShowPlan => 300,
         Step::Plan | Step::PlanDestroy => 600,
         Step::Apply | Step::Destroy | Step::Exec => 1800,

@@ -203,6 +203,7 @@ impl Command {
             );
         }
         for step in &self.steps {
+            ensure!(*step != Step::Propose, "no command runs in `{step}`");
             let may_run = manifest.steps.contains(step) || *step == Step::ValidateEnvironment;
             ensure!(may_run, "`{step}` is not one of the manifest's `steps`");
         }

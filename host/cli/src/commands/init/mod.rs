@@ -1,5 +1,6 @@
 //! Starting a project.
 
+mod existing;
 mod files;
 
 use cofferdam_engine::Failure;
@@ -19,15 +20,21 @@ const STARTER: [(&str, &str); 3] = [
 #[derive(clap::Subcommand)]
 pub enum InitCommand {
     /// Start a project here; never overwrites a file
-    #[command(after_help = "Example: cofferdam init")]
+    #[command(after_help = "Example: cofferdam init --from infra --set var_files=prod.tfvars")]
     Init(Init),
 }
 
 #[derive(clap::Args)]
-pub struct Init {}
+pub struct Init {
+    #[command(flatten)]
+    existing: existing::Arguments,
+}
 
-pub fn dispatch(InitCommand::Init(_): InitCommand, session: &Session) -> Result<Exit, Failure> {
-    starter(session)
+pub fn dispatch(InitCommand::Init(init): InitCommand, session: &Session) -> Result<Exit, Failure> {
+    match &init.existing.from {
+        Some(folder) => existing::bring_in(folder, &init.existing, session),
+        None => starter(session),
+    }
 }
 
 fn starter(session: &Session) -> Result<Exit, Failure> {

@@ -1,0 +1,162 @@
+//! Writes a build to a folder of the operator's, in strata's layout.
+
+use std::collections::BTreeMap;
+use std::fs::Permissions;
+use std::io;
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Component, Path, PathBuf};
+
+use cofferdam_model::{Deployment, Diagnostic, Node, Stage};
+use cofferdam_sandbox::{PlacedFile, placed_files, replace_file};
+use serde::{Deserialize, Serialize};
+
+use crate::{Engine, Failure, Outcome, Report, Status};
+
+const LEDGER: &str = ".cofferdam-build.json";
+
+/// What earlier builds wrote, each file with its hash. Nothing else is ever replaced or removed.
+#[derive(Default, Serialize, Deserialize)]
+struct Ledger {
+    format: u32,
+    files: BTreeMap<PathBuf, String>,
+}
+
+impl Engine {
+    /// Copies out the stages that `report` has just built. Gives the number of files.
+    pub fn write_build(
+        &self,
+        deployment: &Deployment,
+        report: &Report,
+        out: &Path,
+    ) -> Result<usize, Failure> {
+        let is_built = |stage: &&Stage| {
+            report.stages.iter().any(|it| it.name == stage.name && it.status == Status::Built)
+        };
+        let stages: Vec<_> = deployment.stages.iter().filter(is_built).collect();
+        self.refuse_source(deployment, out)?;
+        let files = self.gather(deployment, &stages)?;
+
+        let mut ledger = Ledger::read(out)?;
+        let is_foreign = |(path, file): &(&PathBuf, &PlacedFile)| {
+            out.join(path).symlink_metadata().is_ok()
+                && !ledger.owns(out, path)
+                && hash_of(&out.join(path)) != Some(hash(&file.bytes))
+        };
+        if let Some((path, _)) = files.iter().find(is_foreign) {
+            let path = out.join(path);
+            let message =
+                format!("`{}` is there already, and is not as a build left it", path.display());
+            return Err(refusal(message, "move it away, or choose another folder"));
+        }
+
+        // A tool would go on reading a file that the documents no longer call for.
+        if stages.len() == deployment.stages.len() {
+            let stale =
+                ledger.files.keys().filter(|it| !files.contains_key(*it) && ledger.owns(out, it));
+            stale.map(|path| out.join(path)).try_for_each(fs_err::remove_file)?;
+            ledger.files.retain(|path, _| files.contains_key(path));
+        }
+        fs_err::create_dir_all(out)?;
+        let written = files.iter().try_for_each(|(path, file)| ledger.write(out, path, file));
+        ledger.format = 1;
+        write(
+            &out.join(LEDGER),
+            &serde_json::to_vec_pretty(&ledger).map_err(io::Error::other)?,
+            0o644,
+        )?;
+        Ok(written.map(|()| files.len())?)
+    }
+
+    /// The next build would take the output for a source.
+    fn refuse_source(&self, deployment: &Deployment, out: &Path) -> Result<(), Failure> {
+        let out = std::path::absolute(out)?;
+        let real = out.ancestors().find_map(|it| it.canonicalize().ok()).unwrap_or_default();
+        let mut sources = deployment.stages.iter().filter_map(|stage| stage.source.as_ref());
+        match sources.find(|source| real.starts_with(self.project.root.join(source))) {
+            Some(source) => Err(refusal(
+                format!("`{}` is inside the source `{source}`", out.display()),
+                "choose a folder outside it",
+            )),
+            None => Ok(()),
+        }
+    }
+
+    fn gather(
+        &self,
+        deployment: &Deployment,
+        stages: &[&Stage],
+    ) -> Result<BTreeMap<PathBuf, PlacedFile>, Failure> {
+        let mut files = BTreeMap::new();
+        for stage in stages {
+            for (path, file) in
+                placed_files(&self.layout().stage_folder(&deployment.name, &stage.name))?
+            {
+                let path = destination(stage, Path::new(&path));
+                if files.get(&path).is_some_and(|other| *other != file) {
+                    let (name, path) = (&stage.name, path.display());
+                    return Err(refusal(
+                        format!("`{name}` and an earlier stage differ about `{path}`"),
+                        "give its source a `target_path`, or build each `--stage` to its own folder",
+                    ));
+                }
+                files.insert(path, file);
+            }
+        }
+        Ok(files)
+    }
+}
+
+/// A provisioner's source goes to its `target_path`, and all else keeps its place.
+fn destination(stage: &Stage, path: &Path) -> PathBuf {
+    let target = stage.description.get("target_path").and_then(Node::as_str);
+    let source = stage.source.as_deref().map(|source| if source == "." { "" } else { source });
+    let moved = target
+        .zip(source)
+        .and_then(|(target, source)| Some(Path::new(target).join(path.strip_prefix(source).ok()?)));
+    moved.as_deref().unwrap_or(path).components().filter(|it| *it != Component::CurDir).collect()
+}
+
+impl Ledger {
+    fn read(out: &Path) -> io::Result<Self> {
+        let path = out.join(LEDGER);
+        match fs_err::read(&path) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(Self::default()),
+            bytes => serde_json::from_slice(&bytes?).map_err(|error| {
+                io::Error::other(format!("`{}` is damaged: {error}", path.display()))
+            }),
+        }
+    }
+
+    fn owns(&self, out: &Path, path: &Path) -> bool {
+        path.components().all(|it| matches!(it, Component::Normal(_)))
+            && self.files.get(path).is_some_and(|it| hash_of(&out.join(path)).as_ref() == Some(it))
+    }
+
+    /// The operator's own file, which happens to be the same, stays theirs.
+    fn write(&mut self, out: &Path, path: &Path, file: &PlacedFile) -> io::Result<()> {
+        if self.owns(out, path) || !out.join(path).exists() {
+            write(&out.join(path), &file.bytes, if file.is_program { 0o755 } else { 0o644 })?;
+            self.files.insert(path.to_owned(), hash(&file.bytes));
+        }
+        Ok(())
+    }
+}
+
+fn write(path: &Path, bytes: &[u8], mode: u32) -> io::Result<()> {
+    fs_err::create_dir_all(path.parent().unwrap_or(path))?;
+    replace_file(path, bytes)?;
+    fs_err::set_permissions(path, Permissions::from_mode(mode))
+}
+
+fn hash(bytes: &[u8]) -> String {
+    blake3::hash(bytes).to_string()
+}
+
+/// None for a link, a folder or nothing at all.
+fn hash_of(path: &Path) -> Option<String> {
+    path.symlink_metadata().ok()?.is_file().then(|| fs_err::read(path).ok())?.map(|it| hash(&it))
+}
+
+fn refusal(message: String, hint: &str) -> Failure {
+    Failure::new(Outcome::Refused, Diagnostic::error(message).hint(hint))
+}

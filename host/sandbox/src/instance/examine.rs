@@ -1,0 +1,82 @@
+//! What a stage's tools are, and what its sources show that they need.
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+
+use cofferdam_value::Plain;
+use serde::Serialize;
+
+use super::Instance;
+use crate::broker::Broker;
+use crate::grant::{Evidence, Lacking};
+use crate::sources::is_plain;
+
+/// A larger file is data, rather than something that a tool runs.
+const SCANNED_BYTES: u64 = 1 << 20;
+
+#[derive(Serialize)]
+pub struct Tool {
+    pub name: String,
+    /// None if it is not installed.
+    pub path: Option<PathBuf>,
+}
+
+impl Instance {
+    pub fn installed_tools(&self) -> Vec<Tool> {
+        self.store.data().tools()
+    }
+
+    /// It is best asked after `validate_workspace`, which finds the sources.
+    pub fn lacking(&self) -> Lacking {
+        let broker = self.store.data();
+        broker.grant.lacking(&broker.host.layout, &broker.evidence())
+    }
+}
+
+impl Broker {
+    fn tools(&self) -> Vec<Tool> {
+        let names = self.deployer.manifest.tools.keys();
+        names
+            .map(|name| Tool {
+                name: name.clone(),
+                path: self.program(name).ok().map(|it| it.path),
+            })
+            .collect()
+    }
+
+    pub(super) fn evidence(&self) -> Evidence {
+        let (stage, deployment) = (self.inputs.stage(), &self.inputs.deployment);
+        let (mut settings, mut described) = (Vec::new(), Vec::new());
+        texts(&stage.settings.as_written(), &mut settings);
+        texts(&stage.description.as_written(), &mut described);
+
+        // The source stands in for the mirror, which a stage that waits for an output lacks.
+        let source = self.sources.expand(stage.source.as_slice()).unwrap_or_default();
+        let named = described.iter().chain(self.held.files_read.keys()).filter(|it| is_plain(it));
+        let named = named.filter_map(|path| self.sources.find(path).ok()?);
+        let named = named.filter(|it| !self.sources.is_state(it)).map(|it| it.real);
+        let mirrored = self.held.mirror.values().chain(source.values()).map(|it| it.real.clone());
+        let mut files: BTreeSet<_> = mirrored.chain(named).collect();
+        files.retain(|file| {
+            file.extension().is_none_or(|ending| ending != "md")
+                && file.metadata().is_ok_and(|it| it.is_file() && it.len() <= SCANNED_BYTES)
+        });
+
+        let contents: Vec<_> = files.iter().flat_map(fs_err::read_to_string).collect();
+        let code = contents.iter().flat_map(|text| text.lines()).map(str::trim_start);
+        let code = code.filter(|line| !line.starts_with('#') && !line.starts_with("//"));
+        let tools = self.tools().into_iter().filter_map(|it| Some(it.path?.display().to_string()));
+        let declared = [&deployment.variables, &deployment.features, &deployment.secrets];
+        Evidence {
+            lines: code.map(str::to_owned).chain(settings.clone()).chain(tools).collect(),
+            paths: settings.iter().filter(|it| it.starts_with('/')).map(PathBuf::from).collect(),
+            declared: declared.into_iter().flat_map(|it| it.keys().cloned()).collect(),
+        }
+    }
+}
+
+fn texts(value: &Plain, found: &mut Vec<String>) {
+    found.extend(value.as_str().map(str::to_owned));
+    let below = value.items().iter().chain(value.members().map(|(_, member)| member));
+    below.for_each(|it| texts(it, found));
+}
