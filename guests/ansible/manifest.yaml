@@ -1,13 +1,16 @@
 format: 1
 name: ansible
 description: Runs an Ansible playbook.
-steps: [setup, check, plan, apply, destroy, propose]
+steps: [setup, check, plan, apply, destroy, exec, propose]
 cacheable: [setup, check]
 settings:
   type: object
   additionalProperties: false
   properties:
     playbook: {type: string, default: site.yml}
+    role: {type: boolean, default: false}
+    roles_path: {type: array, items: {type: string}, default: []}
+    verify_idempotent: {type: boolean, default: false}
     inventory: {type: string}
     extra_vars: {type: object, default: {}}
     ssh_private_key_secret: {type: string, default: ssh_private_key, x-names-secret: true}
@@ -22,6 +25,23 @@ tools:
   sh: [sh]
 
 fixed:
+  run-role.yml: |
+    - name: Run the role
+      hosts: all
+      gather_facts: false
+      become: "{{ cofferdam_login.stdout | default('0') != '0' }}"
+      pre_tasks:
+        - name: Find who is logged in
+          ansible.builtin.command: id -u
+          become: false
+          register: cofferdam_login
+          changed_when: false
+          check_mode: false
+        - name: Gather facts
+          ansible.builtin.setup:
+      roles:
+        - role: "{{ lookup('env', 'ROLE_FOLDER') | basename }}"
+
   run-ansible.sh: |
     # Usage: sh run-ansible.sh STATE_FOLDER COMMAND...
     # Runs the command with ssh set up for one stage. KEY_FILE, if set, holds a private key.
@@ -105,18 +125,31 @@ commands:
       - &files {repeat: ["--extra-vars=@{variable_file:file}"]}
       - &variables "--extra-vars=@{variables:data}"
       - &playbooks {repeat: ["{playbook:source}"]}
+      - &role {optional: ["{host:stage}/run-role.yml{role:flag}"]}
+      - &arguments {repeat: ["{argument:argument}"]}
+      # What is taken out of the operator's arguments: each `-e`, and the switches in its word.
+      - &given {repeat: ["--extra-vars=@{given:data}"]}
+      - &become {repeat: ["-b{become:flag}"]}
+      - &check {repeat: ["-C{check:flag}"]}
+      - &diff {repeat: ["-D{diff:flag}"]}
+      - &verbose {repeat: ["-v{verbose:flag}"]}
     env: &checked
       <<: *common
+      ROLE_FOLDER: "{role_folder:input}"
+      ANSIBLE_ROLES_PATH: "{roles_path:data}"
       ANSIBLE_INVENTORY_UNPARSED_FAILED: "1"
       ANSIBLE_INVENTORY_ANY_UNPARSED_IS_FAILED: "1"
     holes: &holes
       variables: {via: fifo, file: variables.json}
+      given: {via: fifo, format: text, file: variables.yml}
+      roles_path: {via: inline, format: text}
     quiet: true
 
   play: &play
     tool: sh
     steps: [apply, destroy]
-    args: [*launcher, "{host:state}", "{tool:ansible}", *inventory, *files, *variables, *playbooks]
+    args: [*launcher, "{host:state}", "{tool:ansible}", *inventory, *files, *variables, *playbooks, *role,
+      *arguments, *given, *become, *check, *diff, *verbose]
     env:
       <<: *checked
       KEY_FILE: "{key:data}"
@@ -140,8 +173,14 @@ commands:
   preview: &preview
     <<: *play
     steps: [plan]
-    args: [*launcher, "{host:state}", "{tool:ansible}", --check, --diff, *inventory, *files, *variables, *playbooks]
+    args: [*launcher, "{host:state}", "{tool:ansible}", --check, --diff, *inventory, *files, *variables, *playbooks, *role,
+      *arguments, *given, *become, *check, *diff, *verbose]
   # For a diff that the deployer must edit before it is shown.
   preview-unseen:
     <<: *preview
+    capture: {format: text}
+
+  exec:
+    <<: *play
+    steps: [exec]
     capture: {format: text}

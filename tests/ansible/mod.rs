@@ -1,5 +1,6 @@
 //! The ansible deployer, with real Ansible and a real SSH server.
 
+mod arguments;
 mod inventory;
 mod secrecy;
 mod ssh;

@@ -18,13 +18,20 @@ pub fn may_show_old_secrets(secrets: &Value) -> Result<bool> {
     Ok(has_any && !memo::matches(APPLIED, secrets)?)
 }
 
+/// Before a run that may leave some hosts with the old secrets, and some with the new.
+pub fn forget_secrets(secrets: &Value) -> Result {
+    if may_show_old_secrets(secrets)? {
+        memo::forget(APPLIED)?;
+        memo::set(EVER_APPLIED, "yes")?;
+    }
+    Ok(())
+}
+
 pub fn noting_secrets<T>(secrets: &Value, apply: impl FnOnce() -> Result<T>) -> Result<T> {
     if !may_show_old_secrets(secrets)? {
         return apply();
     }
-    // An apply that fails may leave some hosts with the old secrets, and some with the new.
-    memo::forget(APPLIED)?;
-    memo::set(EVER_APPLIED, "yes")?;
+    forget_secrets(secrets)?;
     let applied = apply()?;
     memo::remember(APPLIED, secrets)?;
     Ok(applied)

@@ -1,23 +1,27 @@
 //! The deployer for Ansible.
 
+mod arguments;
 mod config;
 mod diff;
 mod inventory;
 mod literal;
 mod playbooks;
 mod proposal;
+mod role;
 mod ssh;
 mod transcript;
 mod variables;
 
 use cofferdam_sdk::{
-    Command, Deployer, Effect, Error, Footprint, Plan, Proposal, Result, Value, deployer, files,
-    find_tool, inputs, log,
+    Command, Deployer, Effect, Error, Executed, Footprint, Plan, Proposal, Result, Value, deployer,
+    files, find_tool, inputs, log,
 };
 
+use arguments::Arguments;
 use config::Config;
 use inventory::Inventory;
 use playbooks::Playbooks;
+use role::Role;
 use transcript::Transcript;
 use variables::Variables;
 
@@ -27,6 +31,8 @@ deployer!(Ansible, "../manifest.yaml");
 pub struct Ansible {
     source: String,
     playbooks: Playbooks,
+    role: Option<Role>,
+    arguments: Arguments,
     config: Config,
     inventory: Inventory,
     variables: Variables,
@@ -36,14 +42,17 @@ pub struct Ansible {
 
 impl Ansible {
     fn with_inputs(&self, name: &str) -> Command {
-        Command::new(name)
+        let command = self.arguments.add_to(Command::new(name));
+        self.role
+            .iter()
+            .fold(command, |command, role| role.add_to(&self.source, command))
             .fill_each("inventory", self.inventory.path(&self.source))
             .fill_each("variable_file", self.variables.paths(&self.source))
             .data("variables", self.variables.in_memory())
     }
 
-    fn play(&self, name: &str, playbook: &str) -> Result<Transcript> {
-        let mut command = self.with_inputs(name).fill("playbook", playbook);
+    fn play(&self, name: &str, playbook: Option<&String>) -> Result<Transcript> {
+        let mut command = self.with_inputs(name).fill_each("playbook", playbook);
         for option in ["pipelining", "remote_tmp"] {
             command = command.flag(option, !self.config.sets(option)?);
         }
@@ -56,25 +65,38 @@ impl Ansible {
     }
 
     /// Ansible exits with 0 when it had no host to run on, so that is looked for too.
-    fn carry_out(&self, playbook: &str) -> Result<Transcript> {
+    fn carry_out(&self, playbook: Option<&String>) -> Result<Transcript> {
         let transcript = self.play("play", playbook)?;
         if transcript.code != 0 {
             return Err(
                 ssh::changed_host_key(&transcript)?.unwrap_or(Error::ToolFailed(transcript.code))
             );
         }
-        self.inventory.check_reached(playbook, &transcript)?;
+        self.inventory.check_reached(playbook.unwrap_or(&self.source), &transcript)?;
         Ok(transcript)
+    }
+
+    fn verify_idempotent(&self) -> Result {
+        log::info("running it again, which must change nothing");
+        let again = self.carry_out(self.playbooks.deploy.as_ref())?;
+        if again.changed_nothing() {
+            return Ok(());
+        }
+        let tasks: Vec<_> = again.changes().into_iter().map(|change| change.address).collect();
+        Err(Error::failed(format!("a second run still changed `{}`", tasks.join("`, `")))
+            .hint("have each of those tasks report a change only when it makes one"))
     }
 }
 
 impl Deployer for Ansible {
     fn validate_workspace(&mut self) -> Result<Footprint> {
+        self.arguments = Arguments::read()?;
         self.source = inputs::parse::<Option<String>>("/stage/source")?.ok_or_else(|| {
             Error::invalid("an Ansible provisioner needs a source")
                 .hint("add `source: {source_path: FOLDER}` to it")
         })?;
-        self.playbooks = Playbooks::find(&self.source)?;
+        self.role = Role::find(&self.source)?;
+        self.playbooks = Playbooks::find(&self.source, self.role.is_some())?;
         self.config = Config::read(&self.source)?;
         self.inventory = Inventory::find(&self.source, &self.config)?;
         self.is_idle = self.playbooks.destroy.is_none()
@@ -83,6 +105,7 @@ impl Deployer for Ansible {
 
         let mut mirror = vec![self.source.clone()];
         mirror.extend(self.config.search_paths(&self.source)?);
+        mirror.extend(self.role.iter().flat_map(|role| role.search.clone()));
         mirror.extend(self.inventory.sources()?);
         Ok(Footprint { mirror, ..Footprint::default() })
     }
@@ -110,6 +133,9 @@ impl Deployer for Ansible {
         }
         self.variables = Variables::gather(is_for_reading)?;
         self.variables.write(&self.source)?;
+        if self.role.is_some() {
+            Role::place_playbook()?;
+        }
         files::place("run-ansible.sh", ".")
     }
 
@@ -122,14 +148,14 @@ impl Deployer for Ansible {
 
     fn check(&mut self) -> Result {
         let Playbooks { deploy, destroy, .. } = &self.playbooks;
-        let playbooks = [deploy].into_iter().chain(destroy);
+        let playbooks = deploy.iter().chain(destroy);
         self.with_inputs("syntax-check").fill_each("playbook", playbooks).run().map(drop)
     }
 
     fn plan(&mut self) -> Result<Plan> {
         let is_withheld = diff::may_show_old_secrets(&self.variables.secrets())?;
         let command = if is_withheld { "preview-unseen" } else { "preview" };
-        let transcript = self.play(command, &self.playbooks.deploy)?;
+        let transcript = self.play(command, self.playbooks.deploy.as_ref())?;
         if is_withheld {
             diff::show_without_old_lines(&transcript);
         }
@@ -148,16 +174,31 @@ impl Deployer for Ansible {
     }
 
     fn apply(&mut self) -> Result<Effect> {
-        let apply = || self.carry_out(&self.playbooks.deploy);
+        let apply = || self.carry_out(self.playbooks.deploy.as_ref());
+        if self.arguments.only_checks {
+            return apply().map(|_| Effect::Skipped);
+        }
         let transcript = diff::noting_secrets(&self.variables.secrets(), apply)?;
+        if inputs::parse("/settings/verify_idempotent")? {
+            self.verify_idempotent()?;
+        }
         Ok(if transcript.changed_nothing() { Effect::Unchanged } else { Effect::Changed })
     }
 
     fn destroy(&mut self) -> Result<Effect> {
         match &self.playbooks.destroy {
-            Some(playbook) => self.carry_out(playbook).map(|_| Effect::Changed),
+            Some(playbook) if self.arguments.only_checks => {
+                self.carry_out(Some(playbook)).map(|_| Effect::Skipped)
+            }
+            Some(playbook) => self.carry_out(Some(playbook)).map(|_| Effect::Changed),
             None => Ok(Effect::Skipped),
         }
+    }
+
+    fn exec(&mut self) -> Result<Executed> {
+        diff::forget_secrets(&self.variables.secrets())?;
+        let Transcript { code, text } = self.play("exec", self.playbooks.deploy.as_ref())?;
+        Ok(Executed { code, printed: text, returns: Vec::new() })
     }
 
     fn propose(&mut self) -> Result<Option<Proposal>> {

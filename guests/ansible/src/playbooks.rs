@@ -10,13 +10,18 @@ const REQUIREMENTS: [&str; 3] =
 
 #[derive(Default)]
 pub struct Playbooks {
-    pub deploy: String,
+    /// None for a source that is a role.
+    pub deploy: Option<String>,
     pub destroy: Option<String>,
     pub requirements: Vec<String>,
 }
 
 impl Playbooks {
-    pub fn find(source: &str) -> Result<Self> {
+    pub fn find(source: &str, is_role: bool) -> Result<Self> {
+        let requirements = existing(REQUIREMENTS.map(|name| path::join(source, name)))?;
+        if is_role {
+            return Ok(Self { requirements, ..Self::default() });
+        }
         let written: String = inputs::parse(SETTING)?;
         let inside = path::resolve(source, &written)
             .filter(|path| source == "." || Path::new(path).starts_with(source));
@@ -26,11 +31,7 @@ impl Playbooks {
                 .hint("set `playbook` to its path within the provisioner's source")
         })?;
         let destroy = [source, path::parent(&deploy)].map(|it| path::join(it, "destroy.yml"));
-        Ok(Self {
-            destroy: existing(destroy)?.pop(),
-            requirements: existing(REQUIREMENTS.map(|name| path::join(source, name)))?,
-            deploy,
-        })
+        Ok(Self { destroy: existing(destroy)?.pop(), requirements, deploy: Some(deploy) })
     }
 }
 

@@ -23,6 +23,11 @@ pub fn same(first: &str, second: &str) -> Result<bool> {
     host::same(first, second)
 }
 
+/// Has part of one of the operator's arguments masked from now on.
+pub fn mask_argument(text: &str) -> Result {
+    host::mask_argument(text)
+}
+
 /// An input that may not hold a secret, as a Rust type. A missing one reads as null.
 pub fn parse<T: DeserializeOwned>(pointer: &str) -> Result<T> {
     let invalid = |message| Error::invalid(message).at_input(pointer);

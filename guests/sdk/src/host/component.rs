@@ -7,7 +7,7 @@ use crate::command::Fill;
 use crate::{Command, Error, Escape, Outcome, Part, Result, Secret, Value};
 
 pub(crate) use files::{entries, kind_of, place, read, write};
-pub(crate) use inputs::{keys, same};
+pub(crate) use inputs::{keys, mask_argument, same};
 pub(crate) use log::write as log;
 pub(crate) use memo::{get as memo_get, set as memo_set};
 pub(crate) use process::{check_export, find, pause};

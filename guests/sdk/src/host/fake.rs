@@ -66,6 +66,14 @@ pub(crate) fn same(first: &str, second: &str) -> Result<bool> {
     Ok(text(get(first)?) == text(get(second)?))
 }
 
+pub(crate) fn mask_argument(text: &str) -> Result {
+    let arguments = get("/run/arguments")?;
+    match arguments.items().iter().filter_map(Value::as_str).any(|it| it.contains(text)) {
+        true => Ok(()),
+        false => Err(Error::failed("that text is in none of the operator's arguments")),
+    }
+}
+
 pub(crate) fn join(parts: &[Part]) -> Secret {
     let texts = parts.iter().map(|part| match part {
         Part::Text(text) => (*text).to_owned(),

@@ -21,4 +21,9 @@ impl inputs::Host for Broker {
     fn same(&mut self, first: String, second: String) -> Answer<bool> {
         self.record("inputs.same", &format!("{first} {second}"), self.inputs.same(&first, &second))
     }
+
+    fn mask_argument(&mut self, text: String) -> Answer<()> {
+        let decision = self.mask_part_of_argument(&text);
+        self.record("inputs.mask_argument", "", decision)
+    }
 }

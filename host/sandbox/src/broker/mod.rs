@@ -1,5 +1,6 @@
 //! Answers a deployer's requests. Each capability's module decides, records, and then acts.
 
+mod arguments;
 mod exports;
 mod files;
 mod inputs;
