@@ -28,6 +28,8 @@ pub enum Subject {
     Documents,
     /// `cofferdam.yaml`
     Settings,
+    /// `app.yaml`
+    App,
 }
 
 pub fn dispatch(command: EditorCommand, session: &Session) -> Result<Exit, Failure> {
@@ -36,6 +38,7 @@ pub fn dispatch(command: EditorCommand, session: &Session) -> Result<Exit, Failu
             let schema = match subject {
                 Subject::Documents => cofferdam_model::documents_schema(),
                 Subject::Settings => cofferdam_model::settings_schema(),
+                Subject::App => cofferdam_app::schema(),
             };
             (json!({"schema": schema}), format!("{schema:#}\n"))
         }

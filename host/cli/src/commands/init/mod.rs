@@ -28,17 +28,21 @@ pub enum InitCommand {
 pub struct Init {
     #[command(flatten)]
     existing: existing::Arguments,
+    /// Start with `app.yaml`, shared roles and a sample application
+    #[arg(long, conflicts_with = "from")]
+    app: bool,
 }
 
 pub fn dispatch(InitCommand::Init(init): InitCommand, session: &Session) -> Result<Exit, Failure> {
     match &init.existing.from {
         Some(folder) => existing::bring_in(folder, &init.existing, session),
-        None => starter(session),
+        None if init.app => starter(session, cofferdam_app::SCAFFOLD, cofferdam_app::FIRST_STEPS),
+        None => starter(session, &STARTER, "cofferdam deploy"),
     }
 }
 
-fn starter(session: &Session) -> Result<Exit, Failure> {
-    let text = files::create(&session.start, &STARTER)? + "next: cofferdam deploy\n";
-    let written = STARTER.map(|(path, _)| path);
+fn starter(session: &Session, files: &[(&str, &str)], next: &str) -> Result<Exit, Failure> {
+    let text = files::create(&session.start, files)? + &format!("next: {next}\n");
+    let written: Vec<_> = files.iter().map(|(path, _)| path).collect();
     Ok(session.terminal.result(Exit::Done, &json!({"written": written}), &text))
 }

@@ -7,7 +7,7 @@ use cofferdam_exec::printable;
 use cofferdam_model::{Diagnostic, Secret};
 use serde_json::json;
 
-use super::Session;
+use super::{Session, app};
 use crate::exit::Exit;
 use crate::signals;
 
@@ -35,20 +35,20 @@ pub enum SecretsCommand {
 
 #[derive(clap::Args)]
 pub struct Deployments {
-    /// A deployment's name or file; without it, all of them
+    /// A deployment's name or file, or an application's name; without it, all of them
     deployment: Option<String>,
 }
 
 pub fn dispatch(command: SecretsCommand, session: &Session) -> Result<Exit, Failure> {
     let (engine, terminal) = (session.engine()?, &session.terminal);
-    let load = |which: Deployments| engine.load_each(which.deployment.as_deref());
+    let load = |which: Deployments| app::secrets::load_each(engine, which.deployment.as_deref());
     Ok(match command {
         SecretsCommand::Init(which) => {
             let done = engine.init_secrets(&load(which)?)?;
             terminal.result(Exit::Done, &done, &initialised(&done))
         }
         SecretsCommand::Set { key, value } => {
-            let name = engine.dotenv_name(&key)?;
+            let name = app::secrets::dotenv_name(engine, &key)?;
             let value = match value {
                 Some(value) => {
                     let warning = Diagnostic::warning("other processes could see that value");

@@ -1,0 +1,160 @@
+//! The deployer for a container on a Proxmox node, which it reaches over SSH.
+
+mod pct;
+
+use std::net::Ipv4Addr;
+use std::time::Duration;
+
+use cofferdam_sdk::{
+    Action, Change, Command, Deployer, Effect, Error, Footprint, Output, Plan, Result, deployer,
+    files, find_tool, inputs, pause, pointer,
+};
+
+deployer!(ProxmoxLxc, "../manifest.yaml");
+
+/// The settings that `pct create` takes as they are.
+const SHAPE: [&str; 9] = [
+    "hostname",
+    "storage",
+    "rootfs_gb",
+    "cores",
+    "memory_mb",
+    "swap_mb",
+    "features",
+    "onboot",
+    "bridge",
+];
+/// The exit code of ssh when it did not reach the node.
+const UNREACHABLE: i32 = 255;
+
+#[derive(Default)]
+pub struct ProxmoxLxc {
+    /// The keys to create the container with, if it has to be created.
+    to_create: Option<String>,
+    to_start: bool,
+    address: Option<Ipv4Addr>,
+}
+
+fn setting(name: &str) -> String {
+    pointer::child("/settings", name)
+}
+
+fn text(name: &str) -> Result<String> {
+    Ok(inputs::get(&setting(name))?.masked().to_text())
+}
+
+fn on_node(command: &str) -> Command {
+    Command::new(command).fill("node", setting("node"))
+}
+
+fn on_container(command: &str) -> Command {
+    on_node(command).fill("vmid", setting("vmid"))
+}
+
+fn public_keys() -> Result<String> {
+    if let Some(given) = inputs::parse(&setting("public_key"))? {
+        return Ok(given);
+    }
+    let found = Command::new("public-key").outcome()?;
+    found.captured.as_str().filter(|_| found.code == 0).map(str::to_owned).ok_or_else(|| {
+        Error::invalid("there is no public key for the new container to let in")
+            .hint("make one with `ssh-keygen`, or give its text as `public_key`")
+    })
+}
+
+fn create(keys: &str) -> Result {
+    let hole = if text("template")?.contains(':') { "volume" } else { "template" };
+    let command = on_container("create").fill(hole, setting("template")).data("key", keys.into());
+    SHAPE.iter().fold(command, |command, name| command.fill(name, setting(name))).run().map(drop)
+}
+
+/// A lease can change whenever the container starts, so it is asked for each time.
+fn await_address() -> Result<Ipv4Addr> {
+    let seconds: u32 = inputs::parse(&setting("lease_seconds"))?;
+    let mut code = 0;
+    for _ in 0..seconds {
+        let outcome = on_container("addresses").outcome()?;
+        if let Some(address) = outcome.captured.as_str().and_then(pct::leased) {
+            return Ok(address);
+        }
+        code = outcome.code;
+        pause(Duration::from_secs(1))?;
+    }
+    if code != 0 {
+        return Err(Error::ToolFailed(code));
+    }
+    Err(Error::failed(format!("container {} has no address after {seconds} s", text("vmid")?))
+        .hint(format!("check that `{}` has DHCP, or raise `lease_seconds`", text("bridge")?)))
+}
+
+impl Deployer for ProxmoxLxc {
+    fn validate_workspace(&mut self) -> Result<Footprint> {
+        // The node's shell gets each in single quotes.
+        for name in SHAPE.iter().chain(&["vmid", "template"]) {
+            let value = text(name)?;
+            if value.contains('\'') || value.starts_with('-') {
+                let message = format!("`{name}` cannot hold a `'` or start with `-`");
+                return Err(Error::invalid(message).at_input(setting(name)));
+            }
+        }
+        Ok(Footprint::default())
+    }
+
+    fn validate_environment(&mut self) -> Result {
+        find_tool("ssh")
+    }
+
+    fn build(&mut self) -> Result {
+        files::place("on-node.sh", ".")
+    }
+
+    fn plan(&mut self) -> Result<Plan> {
+        let (vmid, hostname) = (text("vmid")?, text("hostname")?);
+        let list = match on_node("list").run() {
+            Err(Error::ToolFailed(UNREACHABLE)) => {
+                return Err(Error::failed(format!("`pct list` failed on `{}`", text("node")?))
+                    .at_input(setting("node"))
+                    .hint("check that ssh logs in there as root, with no prompt"));
+            }
+            other => other?,
+        };
+        let action = match pct::find(list.as_str().unwrap_or_default(), &vmid) {
+            Some(found) if !found.name.eq_ignore_ascii_case(&hostname) => {
+                let message = format!("container {vmid} is `{}`, not `{hostname}`", found.name);
+                let error = Error::invalid(message).at_input(setting("vmid"));
+                return Err(error.hint("choose a `vmid` that is free"));
+            }
+            // Not `unchanged`, after which the address on record would do.
+            Some(found) if found.is_running => return Ok(Plan::cannot_tell()),
+            Some(_) => Action::Update,
+            None => {
+                self.to_create = Some(public_keys()?);
+                Action::Create
+            }
+        };
+        self.to_start = true;
+        let change = Change { address: vmid, type_: "container".into(), action };
+        Ok(Plan::of(vec![change], inputs::get("/settings")?))
+    }
+
+    fn apply(&mut self) -> Result<Effect> {
+        if let Some(keys) = &self.to_create {
+            create(keys)?;
+        }
+        if self.to_start {
+            on_container("start").run()?;
+        }
+        self.address = Some(await_address()?);
+        Ok(if self.to_start { Effect::Changed } else { Effect::Unchanged })
+    }
+
+    fn output(&mut self) -> Result<Vec<Output>> {
+        let address = self.address.map_or_else(await_address, Ok)?.to_string();
+        let plain = |(name, text): (&str, &str)| Output {
+            name: name.to_owned(),
+            value: text.into(),
+            sensitive: false,
+        };
+        Ok([("target_address", &*address), ("target_user", "root")].map(plain).into())
+    }
+}
