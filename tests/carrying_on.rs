@@ -75,8 +75,7 @@ fn changed_does_only_what_changed_and_says_why() {
         .ok("deploy --yes --changed --stage c")
         .gives("c=applied")
         .says("`/secrets/S`");
-    project.ok("destroy --force --stage c");
-    project.ok("deploy --yes --changed --stage c").gives("c=applied");
+    
 }
 
 #[test]

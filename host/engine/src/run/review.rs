@@ -149,7 +149,8 @@ impl Run<'_> {
         self.take_turns();
         self.parts.iter().for_each(|part| part.log.hush(false));
         self.is_rehearsal = false;
-        let has_gone_well = self.has_gone_well();
+        let mut reports = self.parts.iter().filter_map(|part| part.results.report.get());
+        let has_gone_well = reports.all(|report| report.outcome <= Outcome::ChangesRemain);
         if has_gone_well {
             self.parts.iter_mut().for_each(|part| part.results = Results::default());
         }
