@@ -23,5 +23,6 @@ mod script;
 mod secrets;
 mod stopping;
 mod stores;
+mod manual;
 mod support;
 mod terraform;

@@ -2,6 +2,7 @@
 
 mod chaos;
 mod day_two;
+mod manual;
 mod review;
 mod stages;
 mod state;

@@ -211,9 +211,10 @@ pub enum GraphFormat {
 }
 
 impl Arguments {
-    pub fn start(&self) -> Result<PathBuf, Failure> {
+    /// Moves to the folder that `-C` names, as git does, and gives its full path.
+pub fn start(&self) -> Result<PathBuf, Failure> {
         let start = self.directory.clone().unwrap_or_else(|| ".".into());
-        start.canonicalize().map_err(|error| {
+        std::env::set_current_dir(&start).and_then(|()| std::env::current_dir()).map_err(|error| {
             Failure::new(
                 Outcome::Usage,
                 Diagnostic::error(format!("cannot start in `{}`: {error}", start.display())),

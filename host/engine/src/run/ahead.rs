@@ -62,7 +62,7 @@ impl Turn<'_> {
         self.is_ahead = true;
         part.log.hush(true);
         let made_from = self.with_instance(|turn, instance| {
-            turn.prepare(instance, true)?;
+            turn.prepare(instance, !part.deployer.manifest.plan_checks)?;
             if !matches!(turn.step(Step::Plan, || instance.plan())?.verdict, Verdict::Unchanged) {
                 return Ok(None);
             }

@@ -152,10 +152,12 @@ impl Turn<'_> {
             return self.exec(instance);
         }
         let (plans, applies) = (self.is_listed(Step::Plan), self.is_listed(Step::Apply));
-        self.prepare(
-            instance,
-            ![Step::Setup, Step::Output].contains(&last) && self.is_listed(Step::Check),
-        )?;
+        let checks = match last {
+            Step::Setup | Step::Output => false,
+            Step::Check => true,
+            _ => self.is_listed(Step::Check) && !((plans || applies) && self.part.deployer.manifest.plan_checks),
+        };
+        self.prepare(instance, checks)?;
 
         match last {
             Step::Setup | Step::Check => Ok(Status::Done),
