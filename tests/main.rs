@@ -25,4 +25,5 @@ mod stopping;
 mod stores;
 mod manual;
 mod support;
+mod together;
 mod terraform;

@@ -77,13 +77,17 @@ impl Project {
     /// The canary is in no file of the project or home, but those whose path ends with one of these.
     #[track_caller]
     pub fn has_canary_only_in(&self, tools_own: &[&str]) {
+        self.has_only_in(&String::from_utf8_lossy(CORE), tools_own);
+    }
+
+    #[track_caller]
+    pub fn has_only_in(&self, secret: &str, tools_own: &[&str]) {
         let files = walkdir::WalkDir::new(&self.outside).into_iter().map(Result::unwrap);
         for file in files.filter(|entry| entry.file_type().is_file()) {
             let path = file.path().to_string_lossy();
             let is_allowed = tools_own.iter().any(|ending| path.ends_with(ending));
             assert!(
-                is_allowed || !holds(&fs::read(file.path()).unwrap(), CORE),
-                "the canary is in {path}"
+                is_allowed || !holds(&fs::read(file.path()).unwrap(), secret.as_bytes()), "the secret is in {path}"
             );
         }
     }
