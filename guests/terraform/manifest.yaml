@@ -4,6 +4,7 @@ description: Plans and applies a Terraform or OpenTofu module.
 steps: [setup, check, plan, show_plan, apply, output, plan_destroy, destroy, exec, propose]
 cacheable: [setup, check]
 runs_ahead: true
+plan_checks: true
 settings:
   type: object
   additionalProperties: false
@@ -99,6 +100,7 @@ commands:
     env: *env
     capture:
       format: json
+      is_plan: true
       keep:
         - terraform_version
         - resource_changes.*.address

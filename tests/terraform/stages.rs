@@ -205,7 +205,8 @@ fn a_failed_check_shows_what_the_tool_said() {
         .run("deploy --yes")
         .exits(1)
         .says("undeclared local value")
-        .says("`tofu validate` exited with 1");
+        .says("`tofu plan` exited with 1");
+    project.run("step a check").exits(1).says("`tofu validate` exited with 1");
     project.write("a/main.tf", "\noutput \"x\" {").run("deploy --yes").exits(3).says("a/main.tf:2");
 }
 
