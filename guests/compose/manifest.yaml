@@ -1,0 +1,140 @@
+format: 1
+name: compose
+description: Deploys each namespace as a Swarm stack, or as a Compose project.
+steps: [setup, check, plan, show_plan, apply, output, plan_destroy, destroy]
+cacheable: [setup, check]
+settings:
+  type: object
+  additionalProperties: false
+  properties:
+    mode: {enum: [stack, compose], default: stack}
+
+# A folder for each namespace: its compose file, its `.env` and its modules' `files`.
+writes: ["*/**"]
+access: {presets: [docker], network: true, project: in_place}
+tools:
+  docker: [docker]
+
+commands:
+  daemon:
+    <<: &docker {tool: docker, dir: stage}
+    steps: [setup, apply]
+    args: [info, '--format={"manager": {{.Swarm.ControlAvailable}}, "nodes": {{.Swarm.Nodes}}, "errors": {{json .ServerErrors}}}']
+    capture: {format: json, keep: [manager, nodes, errors]}
+  # Does nothing. It is refused if the entry is one that no environment can carry.
+  carry:
+    <<: *docker
+    steps: [check]
+    args: [--version]
+    env: {_: "{entry:data}"}
+    holes: {entry: {via: inline, format: text}}
+    quiet: true
+
+  stack-config:
+    <<: *docker
+    steps: [check]
+    args: [stack, config, --compose-file=-]
+    stdin: document
+    capture: {format: yaml, hold: []}
+  stack-deploy:
+    <<: *docker
+    steps: [apply]
+    args: [stack, deploy, --with-registry-auth, --detach=true, --compose-file=-, "{stack:name}"]
+    stdin: document
+    # It would show the names of secrets, which end in a hash of their contents.
+    capture: {format: text}
+  service-restart:
+    <<: *docker
+    steps: [apply]
+    args: [service, update, --force, --with-registry-auth, --detach, "{id:name}"]
+    quiet: true
+  service-rm:
+    <<: *docker
+    steps: [apply, destroy]
+    args: [service, rm, &ids {repeat: ["{id:name}"]}]
+    quiet: true
+  stack-rm:
+    <<: *docker
+    steps: [apply, destroy]
+    args: [stack, rm, --detach=false, "{stack:name}"]
+    capture: {format: text}
+
+  compose-config:
+    <<: &compose
+      <<: *docker
+      stdin: document
+      # For `secrets: {NAME: {environment: KEY}}`.
+      exports: true
+      env: {COMPOSE_DISABLE_ENV_FILE: "1", COMPOSE_IGNORE_ORPHANS: "1"}
+    steps: [check]
+    args: [compose, "--project-name={stack:name}", --file=-, config, --quiet]
+  compose-build:
+    <<: *compose
+    steps: [apply]
+    args: [compose, "--project-name={stack:name}", --file=-, build]
+  compose-up:
+    <<: *compose
+    steps: [apply]
+    args:
+      - compose
+      - --project-name={stack:name}
+      - --file=-
+      - up
+      - --detach
+      - optional: ["--force-recreate{again:flag}", --no-deps]
+      - repeat: ["{service:name}"]
+  compose-down:
+    <<: *docker
+    steps: [apply, destroy]
+    args: [compose, "--project-name={stack:name}", down]
+  container-stop:
+    <<: *docker
+    steps: [apply, destroy]
+    args: [container, stop, *ids]
+    quiet: true
+  container-rm:
+    <<: *docker
+    steps: [apply, destroy]
+    args: [container, rm, *ids]
+    quiet: true
+
+  service-ls:
+    <<: &reading
+      <<: *docker
+      steps: [plan, apply, output, plan_destroy, destroy]
+      capture: {format: text}
+      quiet: true
+    args: [service, ls, --quiet, &labels {repeat: ["--filter=label={label:name}={value:name}"]}]
+  service-inspect:
+    <<: *reading
+    args: [service, inspect, *ids]
+    capture:
+      format: json
+      keep: ["*.ID", "*.Spec.Name", "*.Spec.Labels.*", "*.Spec.Mode", "*.UpdateStatus.*", "*.Spec.TaskTemplate.RestartPolicy"]
+      hold: ["*.Spec.*", "*.Spec.TaskTemplate.*"]
+  task-ls:
+    <<: *reading
+    args: [service, ps, --quiet, *ids]
+  task-inspect:
+    <<: *reading
+    args: [inspect, --type=task, *ids]
+    capture:
+      format: json
+      keep: ["*.ID", "*.ServiceID", "*.Slot", "*.NodeID", "*.CreatedAt", "*.DesiredState", "*.Status.State", "*.Status.Err"]
+      hold: []
+  container-ls:
+    <<: *reading
+    args: [container, ls, --all, --quiet, *labels]
+  container-inspect:
+    <<: *reading
+    args: [container, inspect, *ids]
+    capture:
+      format: json
+      keep: ["*.Id", "*.RestartCount", "*.Config.Labels.*", "*.State.Status", "*.State.ExitCode", "*.State.Error", "*.State.Health.Status"]
+      hold: ["*.HostConfig"]
+  network-ls:
+    <<: *reading
+    args: [network, ls, --quiet, *labels]
+  image-id:
+    <<: *reading
+    args: [image, inspect, "--format={{.Id}}", "{image:name}"]
