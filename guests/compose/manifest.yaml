@@ -1,8 +1,9 @@
 format: 1
 name: compose
 description: Deploys each namespace as a Swarm stack, or as a Compose project.
-steps: [setup, check, plan, show_plan, apply, output, plan_destroy, destroy]
+steps: [setup, check, plan, show_plan, apply, output, plan_destroy, destroy, exec]
 cacheable: [setup, check]
+runs_ahead: true
 settings:
   type: object
   additionalProperties: false
@@ -102,19 +103,19 @@ commands:
     <<: &reading
       <<: *docker
       steps: [plan, apply, output, plan_destroy, destroy]
-      capture: {format: text}
+      capture: {format: json_lines, keep: ["*"]}
       quiet: true
-    args: [service, ls, --quiet, &labels {repeat: ["--filter=label={label:name}={value:name}"]}]
+    args: [service, ls, &id "--format={{json .ID}}", &labels {repeat: ["--filter=label={label:name}={value:name}"]}]
   service-inspect:
     <<: *reading
     args: [service, inspect, *ids]
     capture:
       format: json
-      keep: ["*.ID", "*.Spec.Name", "*.Spec.Labels.*", "*.Spec.Mode", "*.UpdateStatus.*", "*.Spec.TaskTemplate.RestartPolicy"]
+      keep: ["*.Spec.Name", "*.Spec.Labels.*", "*.Spec.Mode", "*.UpdateStatus.*", "*.Spec.TaskTemplate.RestartPolicy"]
       hold: ["*.Spec.*", "*.Spec.TaskTemplate.*"]
   task-ls:
     <<: *reading
-    args: [service, ps, --quiet, *ids]
+    args: [service, ps, *id, *ids]
   task-inspect:
     <<: *reading
     args: [inspect, --type=task, *ids]
@@ -124,17 +125,23 @@ commands:
       hold: []
   container-ls:
     <<: *reading
-    args: [container, ls, --all, --quiet, *labels]
+    args: [container, ls, --all, *id, *labels]
   container-inspect:
     <<: *reading
     args: [container, inspect, *ids]
     capture:
       format: json
-      keep: ["*.Id", "*.RestartCount", "*.Config.Labels.*", "*.State.Status", "*.State.ExitCode", "*.State.Error", "*.State.Health.Status"]
+      keep: ["*.RestartCount", "*.Config.Labels.*", "*.State.Status", "*.State.ExitCode", "*.State.Error", "*.State.Health.Status"]
       hold: ["*.HostConfig"]
   network-ls:
     <<: *reading
-    args: [network, ls, --quiet, *labels]
+    args: [network, ls, *id, *labels]
   image-id:
     <<: *reading
-    args: [image, inspect, "--format={{.Id}}", "{image:name}"]
+    args: [image, inspect, "--format={{json .Id}}", "{image:name}"]
+
+  exec:
+    <<: *docker
+    steps: [exec]
+    args: [{repeat: ["{argument:argument}"]}]
+    capture: {format: text}

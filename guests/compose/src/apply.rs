@@ -74,7 +74,7 @@ fn with_built_images(stack: &Stack) -> Result<Value> {
             let build = Command::new("compose-build").fill("stack", &stack.name);
             build.data("document", for_docker(&alone)).run()?;
             let id = Command::new("image-id").fill("image", tag).run()?;
-            tree::set(service, &["image"], tree::text(&id, "").trim().into());
+            tree::set(service, &["image"], id.get("0").cloned().unwrap_or_default());
         } else if service.get("image").is_some() {
             log::warning(format!("`{key}` is not built: the Swarm's nodes pull its `image`"));
         } else {

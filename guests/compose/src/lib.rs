@@ -14,11 +14,11 @@ mod stack;
 mod tree;
 
 use cofferdam_sdk::{
-    Deployer, Effect, Error, Footprint, Output, Plan, Result, Value, deployer, find_tool, inputs,
-    log,
+    Command, Deployer, Effect, Error, Executed, Footprint, Output, Plan, Result, Value, deployer,
+    find_tool, inputs, log,
 };
 
-use document::Namespace;
+use document::{Namespace, Values};
 use live::{Live, Owner};
 use mode::Mode;
 use plan::Planned;
@@ -59,7 +59,7 @@ impl Compose {
 /// Whether the command only looks at what is running, or removes it, and so needs no values.
 fn goes_by_labels() -> Result<bool> {
     let command: String = inputs::parse("/run/command")?;
-    Ok(["destroy", "plan_destroy", "output"].contains(&command.as_str()))
+    Ok(["destroy", "plan_destroy", "output", "exec"].contains(&command.as_str()))
 }
 
 impl Deployer for Compose {
@@ -92,8 +92,11 @@ impl Deployer for Compose {
 
     fn build(&mut self) -> Result {
         let is_mirrored = self.stacks.iter().flatten().any(|it| it.builds_from_root);
-        let with_values = !goes_by_labels()?;
-        document::write_all(&self.namespaces, with_values, is_mirrored)
+        match (document::write_all(&self.namespaces, is_mirrored), goes_by_labels()?) {
+            (written, false) => written.and_then(|()| Values::log_counts()),
+            (Err(Error::Invalid(_) | Error::Denied(_) | Error::Unavailable(_)), true) => Ok(()),
+            (written, true) => written,
+        }
     }
 
     fn setup(&mut self) -> Result {
@@ -141,5 +144,12 @@ impl Deployer for Compose {
 
     fn destroy(&mut self) -> Result<Effect> {
         self.apply()
+    }
+
+    fn exec(&mut self) -> Result<Executed> {
+        let arguments = inputs::children("/run/arguments")?;
+        let outcome = Command::new("exec").fill_each("argument", arguments).outcome()?;
+        let printed = tree::text(&outcome.captured, "");
+        Ok(Executed { code: outcome.code, printed, returns: Vec::new() })
     }
 }

@@ -101,7 +101,7 @@ impl Namespace {
 }
 
 /// Fills each namespace's folder. If the whole project `is_mirrored`, its own files stay.
-pub fn write_all(namespaces: &[Namespace], with_values: bool, is_mirrored: bool) -> Result {
+pub fn write_all(namespaces: &[Namespace], is_mirrored: bool) -> Result {
     let values = Values::read()?;
     for namespace in namespaces {
         let write = |name: &str, contents: Vec<u8>| {
@@ -117,13 +117,8 @@ pub fn write_all(namespaces: &[Namespace], with_values: bool, is_mirrored: bool)
                 write(&target, files::read(&source)?)?;
             }
         }
-        if with_values {
-            write("docker-compose.yml", namespace.to_text(&values)?.into())?;
-            write(".env", values.to_env_file()?.into())?;
-        }
-    }
-    if with_values {
-        Values::log_counts()?;
+        write("docker-compose.yml", namespace.to_text(&values)?.into())?;
+        write(".env", values.to_env_file()?.into())?;
     }
     Ok(())
 }

@@ -108,8 +108,8 @@ pub fn list(command: &str, labels: &[(&str, &str)]) -> Result<BTreeSet<String>> 
 }
 
 fn ids(command: &Command) -> Result<BTreeSet<String>> {
-    let listed = command.run()?;
-    Ok(listed.as_str().unwrap_or_default().split_whitespace().map(str::to_owned).collect())
+    let id = |id: &Value| id.as_str().map(str::to_owned).ok_or_else(hidden);
+    command.run()?.items().iter().map(id).collect()
 }
 
 /// Each listed ID with its description. One can go between the two commands, so a failure counts
@@ -126,7 +126,26 @@ fn inspect(
         }
         match Command::new(command).fill_each("id", &ids).run() {
             Err(Error::ToolFailed(_)) if failed_on.as_ref() != Some(&ids) => failed_on = Some(ids),
-            found => return Ok(ids.into_iter().zip(found?.items().iter().cloned()).collect()),
+            found => return Ok(ids.into_iter().zip(readable(found?)?).collect()),
         }
     }
+}
+
+/// The items of a list, unless a field's name was masked: a missing field would pass for all well.
+fn readable(found: Value) -> Result<Vec<Value>> {
+    fn has_masked_key(value: &Value) -> bool {
+        value
+            .members()
+            .any(|(key, it)| key.contains("***") || (key != "Labels" && has_masked_key(it)))
+    }
+    if found.items().iter().any(has_masked_key) {
+        Err(hidden())
+    } else {
+        Ok(found.items().to_vec())
+    }
+}
+
+fn hidden() -> Error {
+    Error::failed("Docker's answer cannot be read, since a secret happens to be part of it")
+        .hint("make the shortest secret longer, or declare it as a variable")
 }

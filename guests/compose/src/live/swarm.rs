@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 
 use cofferdam_sdk::{Command, Result, Value};
 
-use super::{Address, Condition, Live, Ownership, ids, inspect};
+use super::{Address, Condition, Live, Ownership, ids, readable};
 use crate::mode::Mode;
-use crate::tree::text;
+use crate::tree::{take, text};
 
 pub fn read(
     found: &[(String, Value)],
@@ -15,10 +15,7 @@ pub fn read(
     if found.is_empty() {
         return Ok(Vec::new());
     }
-    let listing = Command::new("task-ls").fill_each("id", found.iter().map(|(id, _)| id));
-    let mut tasks = inspect("task-inspect", || ids(&listing))?;
-    tasks.retain(|(_, task)| text(task, "/DesiredState") != "remove");
-    tasks.sort_by_key(|(_, task)| text(task, "/CreatedAt").replace('Z', ""));
+    let tasks = tasks(found.iter().map(|(id, _)| id))?;
 
     let live = found.iter().map(|(id, service)| {
         let labels = service.at("/Spec/Labels").unwrap_or(&Value::Null);
@@ -31,11 +28,14 @@ pub fn read(
             let tasks = tasks.iter().filter(|(_, task)| states.contains(&&*state(task)));
             tasks.map(|(id, _)| id.clone()).collect()
         };
+        let mut spec = service.get("Spec").cloned().unwrap_or_default();
+        // It cannot change, but whether it comes as text or as a secret can.
+        take(&mut spec, "Name");
         Live {
             address: Address::of(labels).unwrap_or(Address::new(&stack, name)),
             ownership: ownership(id, labels),
             ids: vec![id.clone()],
-            spec: service.get("Spec").cloned().unwrap_or_default(),
+            spec,
             is_stopped: false,
             replicas: tasks
                 .iter()
@@ -47,6 +47,20 @@ pub fn read(
         }
     });
     Ok(live.collect())
+}
+
+/// The tasks of these services, oldest first, each with its ID.
+fn tasks<'a>(services: impl Iterator<Item = &'a String>) -> Result<Vec<(String, Value)>> {
+    let listed = ids(&Command::new("task-ls").fill_each("id", services))?;
+    if listed.is_empty() {
+        return Ok(Vec::new());
+    }
+    // While a service crashes, Swarm forgets old tasks too often for every one to be found.
+    let found = Command::new("task-inspect").fill_each("id", listed).outcome()?.captured;
+    let mut tasks = readable(found)?;
+    tasks.retain(|task| text(task, "/DesiredState") != "remove");
+    tasks.sort_by_key(|task| text(task, "/CreatedAt").replace('Z', ""));
+    Ok(tasks.into_iter().map(|task| (text(&task, "/ID"), task)).collect())
 }
 
 fn state(task: &Value) -> String {
