@@ -1,7 +1,7 @@
 format: 1
 name: compose
 description: Deploys each namespace as a Swarm stack, or as a Compose project.
-steps: [setup, check, plan, show_plan, apply, output, plan_destroy, destroy, exec]
+steps: [setup, check, plan, show_plan, apply, output, plan_destroy, destroy, exec, propose]
 cacheable: [setup, check]
 runs_ahead: true
 settings:

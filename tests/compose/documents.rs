@@ -16,7 +16,7 @@ fn build_merges_a_namespaces_modules_while_outputs_are_pending() {
          configuration: {image: 'adminer:6', networks: [back]}}]";
     project.write("db.yaml", document("module", "db", &database.replace('\n', "")));
     project.edit("docs.yaml", "{name: api, module: api}", "{name: db, module: db}");
-    project.ok("build --stage web");
+    project.ok("build");
     let built = |file| project.read(&format!(".cofferdam/build/shop-dev/web/front/{file}"));
     assert_eq!(built(".env"), "BETA=true\nSIZE=3\n");
     insta::assert_snapshot!(built("docker-compose.yml"));
@@ -110,4 +110,21 @@ fn no_compose_module_is_a_warning() {
     let lab = Lab::new("stack");
     lab.project.write("namespace.yaml", document("namespace", &lab.name, ""));
     lab.deploy("unchanged").says("has a module with `type: compose`");
+}
+
+#[test]
+fn a_project_that_was_run_by_hand_is_taken_over_with_its_volumes() {
+    let mut lab = Lab::new("compose");
+    lab.project = Project::new();
+    use_daemon(&mut lab.project, "compose");
+    let file = format!("{}/compose.yaml", lab.name);
+    lab.project.write(
+        &file,
+        format!("services: {{app: {{{IDLE}, volumes: ['rows:/data']}}}}\nvolumes: {{rows: }}"),
+    );
+    lab.docker(&["compose", "--file", &file, "up", "--detach"]);
+    lab.inside("app", "echo kept > /data/note");
+    lab.project.run(&format!("init --from {}", lab.name)).exits(0);
+    lab.project.run("deploy --yes").exits(0).says("app (update)");
+    assert_eq!(lab.inside("app", "cat /data/note"), "kept\n");
 }

@@ -1,5 +1,8 @@
 //! Values reach a container as they are, and secrets reach nothing else.
 
+use std::fs::{self, Permissions};
+use std::os::unix::fs::PermissionsExt;
+
 use super::{IMAGE, Lab, in_both_modes};
 use crate::support::{CANARY, PLAIN_MARKER};
 
@@ -117,28 +120,29 @@ fn what_an_environment_cannot_carry_is_refused_by_name(lab: Lab) {
     }
 }
 
+/// A stand-in for timing: the real client, held up once the deployer has read what is running.
+const SLOW_DOCKER: &str = r#"#!/bin/sh
+if [ -e inspected ]; then touch ready; until [ -e go ]; do sleep 0.02; done; fi
+if [ "$2" = inspect ]; then touch inspected; fi
+exec docker "$@"
+"#;
+
 fn the_canary_reaches_a_container_and_nothing_else(mut lab: Lab) {
     lab.environment("secrets: [{key: TOKEN, store: environment, value: TOKEN}]");
-    lab.project.env("TOKEN", CANARY).write("web/gate/keep", "");
-    // Compose waits for the first service to end before it starts the second, and so stays in view.
-    let order = if lab.mode == "stack" {
-        "[gate]"
-    } else {
-        "{gate: {condition: service_completed_successfully}}"
-    };
     lab.written(&format!(
-        "services:
-           gate: {{image: IMAGE, restart: 'no', volumes: ['./gate:/gate'], healthcheck: {{test: [CMD, ls, /gate/go], \
-             interval: 200ms, retries: 999}}, command: [sh, -c, 'touch /gate/ready; until ls /gate/go; do sleep 0.1; done']}}
-           app: {{IDLE, depends_on: {order}, environment: {{DSN: 'db://$TOKEN', PLAIN: {PLAIN_MARKER}}}}}"
+        "services: {{app: {{IDLE, environment: {{DSN: 'db://$TOKEN', PLAIN: {PLAIN_MARKER}}}}}}}"
     ));
+    let project = lab.project.env("TOKEN", CANARY);
+    project
+        .write("cofferdam.yaml", "tools: {docker: ./slow-docker}")
+        .write("slow-docker", SLOW_DOCKER);
+    fs::set_permissions(project.root.join("slow-docker"), Permissions::from_mode(0o755)).unwrap();
     let project = &lab.project;
+    let stage_folder = format!(".cofferdam/build/{}/web", lab.name);
     let running = project.start("-v --json deploy --yes");
-    project.wait_for("web/gate/ready");
-    if lab.mode == "compose" {
-        running.hides_canary();
-    }
-    project.write("web/gate/go", "");
+    project.wait_for(&format!("{stage_folder}/ready"));
+    running.hides_canary();
+    project.write(&format!("{stage_folder}/go"), "");
     running.finish().exits(0).hides_canary();
     assert_eq!(lab.received("app", "DSN").unwrap(), format!("db://{CANARY}"));
     for command in [

@@ -14,8 +14,8 @@ mod stack;
 mod tree;
 
 use cofferdam_sdk::{
-    Command, Deployer, Effect, Error, Executed, Footprint, Output, Plan, Result, Value, deployer,
-    find_tool, inputs, log,
+    Command, Deployer, Effect, Error, Executed, Footprint, Output, Plan, Proposal, Result, Value,
+    deployer, find_tool, inputs, log,
 };
 
 use document::{Namespace, Values};
@@ -144,6 +144,10 @@ impl Deployer for Compose {
 
     fn destroy(&mut self) -> Result<Effect> {
         self.apply()
+    }
+
+    fn propose(&mut self) -> Result<Option<Proposal>> {
+        document::propose(&inputs::parse::<String>("/stage/source")?)
     }
 
     fn exec(&mut self) -> Result<Executed> {

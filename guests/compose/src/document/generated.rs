@@ -1,5 +1,7 @@
 //! The part of a compose document that a module's `services` describe.
 
+use std::collections::BTreeSet;
+
 use cofferdam_sdk::{Error, Result, Secret, Value, inputs, log, pointer};
 use cofferdam_shapes::services::{self, Module};
 
@@ -72,7 +74,8 @@ impl<'a> Generator<'a> {
             self.dependency(module, &tree::text(name, ""))
                 .map_err(|error| error.at_input(format!("{at}/depends_on/{index}")))
         });
-        put("depends_on", needed.collect::<Result<Vec<_>>>()?.concat().into_iter().collect());
+        let needed = BTreeSet::from_iter(needed.collect::<Result<Vec<_>>>()?.concat());
+        put("depends_on", needed.into_iter().collect());
         put("volumes", listed("mounts").map(|it| mount(module, it, document)).collect());
         if let Some(check) = written.get("healthcheck").filter(|it| !it.is_null()) {
             let check = healthcheck(check).map_err(|it| it.at_input(format!("{at}/healthcheck")));

@@ -4,6 +4,7 @@ mod env_file;
 mod generated;
 mod interpolate;
 mod paths;
+mod proposal;
 mod values;
 mod written;
 mod yaml;
@@ -17,6 +18,7 @@ use crate::mode::Mode;
 use crate::tree;
 use generated::Generator;
 use paths::Paths;
+pub use proposal::propose;
 pub use values::Values;
 
 pub struct Namespace {
@@ -95,6 +97,7 @@ impl Namespace {
         for module in &self.modules {
             merge(&mut whole, generator.module(module)?, module)?;
         }
+        let whole = with_plain_environments(whole, Mode::Compose);
         let whole = escaped(&whole, &Escape::Dollar).replace_secrets(|keys, _| placeholder(keys));
         Ok(yaml::write(&whole))
     }
