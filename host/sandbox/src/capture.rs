@@ -5,6 +5,7 @@ use cofferdam_model::{Secret, Value};
 use cofferdam_value::Plain;
 use serde_saphyr::DuplicateKeyPolicy;
 
+use crate::limits::{self, CAPTURED_MEMBERS};
 use crate::manifest::{Capture, CaptureFormat, Keep};
 
 /// `None` if the tool wrote nothing.
@@ -14,6 +15,9 @@ pub fn read(capture: &Capture, bytes: &[u8], masker: &Masker) -> Result<Option<V
     let mut whole = match capture.format {
         _ if text.trim().is_empty() => return Ok(None),
         CaptureFormat::Text => return Ok(Some(masker.mask(text).into())),
+        _ if limits::members(text) > CAPTURED_MEMBERS => {
+            return Err(format!("it holds more than {CAPTURED_MEMBERS} values"));
+        }
         CaptureFormat::Json => Plain::from_json(text).map_err(not_json)?,
         CaptureFormat::JsonLines => Plain::List(
             serde_json::Deserializer::from_str(text)
@@ -42,12 +46,27 @@ fn not_json(error: serde_json::Error) -> String {
 }
 
 fn yaml_documents(text: &str) -> Result<Plain, String> {
-    // What a tool accepts, so must we; its output is already bounded.
-    let options = serde_saphyr::options! { budget: None, duplicate_keys: DuplicateKeyPolicy::LastWins, strict_booleans: true };
+    // Any number of documents is fine, but aliases and nesting must not exhaust us.
+    let budget = serde_saphyr::budget! {
+        max_documents: usize::MAX,
+        max_nodes: CAPTURED_MEMBERS,
+        max_events: 2 * CAPTURED_MEMBERS,
+        max_total_scalar_bytes: cofferdam_exec::CAPTURE_LIMIT,
+        enforce_alias_anchor_ratio: false,
+    };
+    let options = serde_saphyr::options! {
+        budget: budget,
+        budget_scope: serde_saphyr::budget::EnforcingPolicy::AllContent,
+        duplicate_keys: DuplicateKeyPolicy::LastWins,
+        strict_booleans: true,
+    };
     let documents = serde_saphyr::iter_from_str_with_options::<serde_json::Value>(text, options);
     // The parser's own message would quote the text.
     let documents: Vec<_> = documents.collect::<Result<_, _>>().map_err(|error| {
-        format!("it is not YAML, at line {}", error.location().map_or(0, |it| it.line()))
+        format!(
+            "it is not YAML, or is too large or deep, at line {}",
+            error.location().map_or(0, |it| it.line())
+        )
     })?;
     let documents = documents.into_iter().filter(|document| !document.is_null());
     Plain::from_json(&documents.collect::<serde_json::Value>().to_string()).map_err(not_json)

@@ -7,8 +7,8 @@ use cofferdam_model::{Secret, Value};
 use cofferdam_value::Plain;
 use indexmap::IndexMap;
 
-use crate::Trust;
 use crate::capture::seal_known_secrets;
+use crate::{Trust, limits};
 
 #[derive(Clone, Debug)]
 pub struct Outputs {
@@ -51,41 +51,73 @@ pub(crate) fn split(
     let values: IndexMap<_, _> = sealed.collect();
 
     let public: Vec<_> = values.values().map(|value| value.masked().to_json()).collect();
+    let mut masking = Masking::default();
     for value in values.values() {
         let _: Plain = value.replace_secrets(|_, secret| {
-            mask(secret, masker, &public);
+            masking.add_output(secret, &public, masker);
             Plain::Null
         });
     }
     values
 }
 
-/// A tool may print one member of a sensitive map alone, so each is masked too, unless the stage
-/// also gives it out plainly.
-fn mask(secret: &Secret, masker: &Masker, public: &[String]) {
-    let typed = secret.expose_typed();
-    let mut leaves = Vec::new();
-    texts(&typed, &mut leaves);
-    // Hiding every `true` or `[]` would hide nothing of worth.
-    if !leaves.is_empty() || matches!(typed, Plain::Number(_)) {
-        masker.add(secret.expose());
-    }
-    let is_worth_hiding =
-        |leaf: &&str| leaf.len() >= 4 && !public.iter().any(|json| json.contains(leaf));
-    leaves.into_iter().filter(is_worth_hiding).for_each(|leaf| masker.add(leaf));
+/// Teaches the masker secrets whose number and size a deployer chooses.
+#[derive(Default)]
+pub struct Masking {
+    bytes: usize,
 }
 
-/// Masks the pieces of text in a secret that were not already pieces of the one it was made from.
-pub(crate) fn mask_new_parts(secret: &Secret, origin: &Secret, masker: &Masker) {
-    let (typed, origin) = (secret.expose_typed(), origin.expose_typed());
-    let (mut leaves, mut known) = (Vec::new(), Vec::new());
-    texts(&typed, &mut leaves);
-    texts(&origin, &mut known);
-    let known: BTreeSet<_> = known.into_iter().collect();
-    leaves
-        .into_iter()
-        .filter(|leaf| leaf.len() >= 4 && !known.contains(leaf))
-        .for_each(|leaf| masker.add(leaf));
+impl Masking {
+    fn add(&mut self, text: &str, masker: &Masker) {
+        self.bytes += text.len();
+        if self.bytes <= limits::ENCODED_BYTES {
+            masker.add(text)
+        } else {
+            masker.add_unencoded(text)
+        }
+    }
+
+    /// A tool may print one member of a sensitive map alone, so each is masked too, unless the
+    /// stage also gives it out plainly.
+    fn add_output(&mut self, secret: &Secret, public: &[String], masker: &Masker) {
+        let typed = secret.expose_typed();
+        let mut leaves = Vec::new();
+        texts(&typed, &mut leaves);
+        // Hiding every `true` or `[]` would hide nothing of worth.
+        if !leaves.is_empty() || matches!(typed, Plain::Number(_)) {
+            self.add(secret.expose(), masker);
+        }
+        for leaf in leaves.into_iter().filter(|leaf| leaf.len() >= 4 && *leaf != secret.expose()) {
+            // Searching for each of very many members would take hours.
+            if self.bytes > limits::ENCODED_BYTES || !public.iter().any(|json| json.contains(leaf))
+            {
+                self.add(leaf, masker);
+            }
+        }
+    }
+
+    /// The pieces of text in a secret that were not already pieces of the one it was made from.
+    pub fn add_new_parts(
+        &mut self,
+        secret: &Secret,
+        origin: &Secret,
+        masker: &Masker,
+    ) -> wasmtime::Result<()> {
+        let (typed, origin) = (secret.expose_typed(), origin.expose_typed());
+        let (mut leaves, mut known) = (Vec::new(), Vec::new());
+        texts(&typed, &mut leaves);
+        texts(&origin, &mut known);
+        let known: BTreeSet<_> = known.into_iter().collect();
+        for leaf in leaves.into_iter().filter(|leaf| leaf.len() >= 4 && !known.contains(leaf)) {
+            wasmtime::ensure!(
+                self.bytes + leaf.len() <= limits::MASKED_BYTES,
+                "the secrets that it derived passed {} MiB",
+                limits::MASKED_BYTES >> 20
+            );
+            self.add(leaf, masker);
+        }
+        Ok(())
+    }
 }
 
 fn texts<'a>(value: &'a Plain, found: &mut Vec<&'a str>) {

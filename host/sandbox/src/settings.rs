@@ -5,11 +5,11 @@ use std::sync::Arc;
 
 use cofferdam_model::{Diagnostic, Diagnostics, Node, NodeKind, Place, Value, nearest};
 use cofferdam_value::pointer;
-use jsonschema::ValidationError;
 use jsonschema::error::ValidationErrorKind;
+use jsonschema::{PatternOptions, ValidationError};
 use serde_json::Value as Json;
 
-use crate::Manifest;
+use crate::{Manifest, limits};
 
 /// Marks a setting whose value is the name of a secret, which the stage is then granted.
 const NAMES_A_SECRET: &str = "x-names-secret";
@@ -24,7 +24,11 @@ pub fn check(manifest: &Manifest, settings: &Node) -> Result<(), Diagnostics> {
     let unusable = |error: String| {
         Diagnostic::error(format!("the settings schema of `{}` {error}", manifest.name))
     };
-    let validator = jsonschema::validator_for(schema)
+    Weight::default().add(schema, schema, 1, 0).map_err(unusable)?;
+    // This engine takes linear time, and this draft is the one that `Weight` understands.
+    let validator = jsonschema::draft202012::options()
+        .with_pattern_options(PatternOptions::regex().size_limit(1 << 20))
+        .build(schema)
         .map_err(|error| unusable(format!("is not valid: {error}")))?;
 
     // Whatever a token turns out to be, it gives text.
@@ -36,6 +40,50 @@ pub fn check(manifest: &Manifest, settings: &Node) -> Result<(), Diagnostics> {
         .flat_map(|error| describe(&error, manifest, schema, settings));
     let errors: Vec<_> = errors.collect();
     if errors.is_empty() { Ok(()) } else { Err(Diagnostics(errors)) }
+}
+
+/// The work that a schema can cause. A few references can make it exponential, or endless.
+#[derive(Default)]
+struct Weight {
+    members: usize,
+    patterns: usize,
+}
+
+impl Weight {
+    /// `visits` is how often validation may come to this part.
+    fn add(&mut self, root: &Json, part: &Json, visits: usize, depth: usize) -> Result<(), String> {
+        self.members += visits;
+        self.patterns += usize::from(part["pattern"].is_string());
+        self.patterns += part["patternProperties"].as_object().map_or(0, |all| all.len());
+        if self.members > limits::SCHEMA_MEMBERS
+            || self.patterns > limits::SCHEMA_PATTERNS
+            || depth > limits::SCHEMA_DEPTH
+        {
+            return Err("is too large, or refers to itself".to_owned());
+        }
+        let moves_references =
+            |key: &&str| part[key].is_string() && !(depth == 0 && ["$id", "$schema"].contains(key));
+        if let Some(key) =
+            ["$id", "$schema", "$dynamicRef", "$recursiveRef"].into_iter().find(moves_references)
+        {
+            return Err(format!("uses `{key}`, which is not supported there"));
+        }
+        let referred = part["$ref"].as_str().map(|reference| {
+            let pointer = reference.strip_prefix('#').filter(|pointer| !pointer.contains('%'));
+            pointer
+                .and_then(|pointer| root.pointer(pointer))
+                .ok_or("has a `$ref` that is not a pointer into itself")
+        });
+        // These go over their siblings again.
+        let repeats = ["unevaluatedProperties", "unevaluatedItems"]
+            .into_iter()
+            .filter(|key| part.get(key).is_some());
+        let visits = visits * (1 + 2 * repeats.count());
+        let members = part.as_object().into_iter().flat_map(|members| members.values());
+        let mut below =
+            members.chain(part.as_array().into_iter().flatten()).chain(referred.transpose()?);
+        below.try_for_each(|part| self.add(root, part, visits, depth + 1))
+    }
 }
 
 fn describe(
@@ -80,13 +128,19 @@ fn properties(schema: &Json) -> impl Iterator<Item = (&str, &Json)> {
 pub fn with_defaults(manifest: &Manifest, settings: &Node) -> Node {
     let mut settings = settings.clone();
     if let NodeKind::Map(map) = &mut settings.kind {
-        for (key, schema) in manifest.settings.iter().flat_map(properties) {
-            if let Some(default) = schema.get("default").filter(|_| !map.contains_key(key)) {
-                Arc::make_mut(map).insert(key.to_owned(), node(default, &settings.place));
-            }
+        for (key, default) in defaults(manifest) {
+            Arc::make_mut(map)
+                .entry(key.to_owned())
+                .or_insert_with(|| node(default, &settings.place));
         }
     }
     settings
+}
+
+/// Each setting that has a default, with it.
+pub fn defaults(manifest: &Manifest) -> impl Iterator<Item = (&str, &Json)> {
+    let all = manifest.settings.iter().flat_map(properties);
+    all.filter_map(|(key, schema)| Some((key, schema.get("default")?)))
 }
 
 /// The settings whose value is a secret's name.

@@ -57,16 +57,6 @@ impl Sources {
         if !self.reach.iter().any(|reach| reach == "." || Path::new(path).starts_with(reach)) {
             return Err(Error::denied(format!("`{path}` is not among this stage's sources")));
         }
-        self.find_anywhere(path)
-    }
-
-    /// Whether a line of this file may be shown to the operator.
-    pub fn is_quotable(&self, path: &str) -> bool {
-        is_plain(path)
-            && matches!(self.find_anywhere(path), Ok(Some(found)) if !self.is_state(&found))
-    }
-
-    fn find_anywhere(&self, path: &str) -> Decision<Option<Source>> {
         let real = match self.root.join(path).canonicalize() {
             Ok(real) => real,
             Err(error)
@@ -82,7 +72,7 @@ impl Sources {
         let metadata = fs_err::metadata(&real).map_err(Error::failed)?;
         if self.is_protected(&real, &metadata) {
             return Err(Error::denied(format!(
-                "`{path}` holds secrets or Cofferdam's own files, and is never a source"
+                "`{path}` holds secrets, or git's or Cofferdam's own files, and is never a source"
             )));
         }
         if !real.starts_with(&self.root) {
@@ -101,7 +91,14 @@ impl Sources {
                     .metadata()
                     .is_ok_and(|it| (it.dev(), it.ino()) == (metadata.dev(), metadata.ino()))
         };
-        self.protected.iter().any(|path| real.starts_with(path) || is_hard_link_to(path))
+        let below_root = real.strip_prefix(&self.root).unwrap_or(Path::new(""));
+        below_root.iter().any(|name| NEVER_MIRRORED.iter().any(|never| name == *never))
+            || self.protected.iter().any(|path| real.starts_with(path) || is_hard_link_to(path))
+    }
+
+    /// Whether the deployer could read this file, and so may have a line of it shown.
+    pub fn is_quotable(&self, path: &str) -> bool {
+        matches!(self.find(path), Ok(Some(found)) if !self.is_state(&found))
     }
 
     /// State is what a tool wrote, and holds secrets.

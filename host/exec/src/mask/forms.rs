@@ -16,11 +16,7 @@ const SHORTEST_LINE: usize = 8;
 /// Every text to hide for this secret. None is empty, or starts or ends with a line break.
 pub fn forms(secret: &str) -> BTreeSet<String> {
     let bare = secret.trim_matches(['\r', '\n']);
-    let mut forms = vec![bare.to_owned()];
-    // Tools indent what they quote, and `echo` may turn a written `\n` into a line break.
-    let lines = bare.split(['\r', '\n']);
-    let lines = lines.clone().chain(lines.flat_map(|line| line.split("\\n"))).map(str::trim);
-    forms.extend(lines.filter(|line| line.len() >= SHORTEST_LINE).map(str::to_owned));
+    let mut forms = Vec::from_iter(unencoded(secret));
     for text in BTreeSet::from([secret, bare]) {
         if text.len() >= SHORTEST_ENCODED {
             let once = json_forms(text);
@@ -31,6 +27,20 @@ pub fn forms(secret: &str) -> BTreeSet<String> {
             forms.extend(base64_forms(text));
         }
     }
+    as_printed(&forms)
+}
+
+/// Those of its forms that are the secret itself, or one of its lines.
+pub fn unencoded(secret: &str) -> BTreeSet<String> {
+    let mut forms = vec![secret.to_owned()];
+    // Tools indent what they quote, and `echo` may turn a written `\n` into a line break.
+    let lines = secret.split(['\r', '\n']);
+    let lines = lines.clone().chain(lines.flat_map(|line| line.split("\\n"))).map(str::trim);
+    forms.extend(lines.filter(|line| line.len() >= SHORTEST_LINE).map(str::to_owned));
+    as_printed(&forms)
+}
+
+fn as_printed(forms: &[String]) -> BTreeSet<String> {
     forms
         .iter()
         .flat_map(|form| [form.clone(), printable(form)])

@@ -35,7 +35,15 @@ struct Known {
 impl Masker {
     /// Takes effect at once, also on tools that are running. The empty secret is ignored.
     pub fn add(&self, secret: &str) {
-        let forms = forms::forms(secret);
+        self.learn(forms::forms(secret));
+    }
+
+    /// For text too long to search for in every encoding: hides it, and each of its lines, as it is.
+    pub fn add_unencoded(&self, secret: &str) {
+        self.learn(forms::unencoded(secret));
+    }
+
+    fn learn(&self, forms: BTreeSet<String>) {
         let mut known = self.known();
         for form in forms {
             if known.forms.insert(form.into()) {

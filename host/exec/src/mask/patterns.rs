@@ -78,7 +78,15 @@ impl Spans {
 
 impl Extend<Range<usize>> for Spans {
     fn extend<I: IntoIterator<Item = Range<usize>>>(&mut self, spans: I) {
-        self.0.extend(spans.into_iter().filter(|span| !span.is_empty()));
+        for mut span in spans.into_iter().filter(|span| !span.is_empty()) {
+            // Matches can far outnumber the bytes of the text, so they are merged as they come.
+            while let Some(last) =
+                self.0.pop_if(|last| span.start <= last.end && last.start <= span.end)
+            {
+                span = span.start.min(last.start)..span.end.max(last.end);
+            }
+            self.0.push(span);
+        }
         self.0.sort_by_key(|span| span.start);
         self.0.dedup_by(|next, kept| {
             let touches = next.start <= kept.end;

@@ -16,7 +16,7 @@ impl Broker {
         let entries = if is_hash { &mut changed.hashes } else { &mut changed.texts };
         match text {
             Some(text) => entries.insert(key.clone(), text),
-            None => entries.remove(&key),
+            None => entries.remove(&key).or(changed.hashes.remove(&key)),
         };
         let bytes: usize = changed
             .texts
@@ -37,9 +37,6 @@ impl memo::Host for Broker {
     }
 
     fn set(&mut self, key: String, text: Option<String>) -> Answer<()> {
-        if text.is_none() {
-            self.memo.hashes.remove(&key);
-        }
         self.put("memo.set", key, text, false)
     }
 

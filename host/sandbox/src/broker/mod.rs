@@ -10,6 +10,7 @@ mod memo;
 mod process;
 mod secrets;
 
+use std::cell::Cell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -22,9 +23,10 @@ use wasmtime::{StoreLimits, bail, ensure};
 pub use process::LastCommand;
 pub use secrets::Handle;
 
-use crate::bindings::{Decision, Error, errors};
+use crate::bindings::{Decision, Error, Location, errors};
 use crate::grant::Grant;
 use crate::inputs::Inputs;
+use crate::outputs::Masking;
 use crate::shared_cache::SharedCache;
 use crate::sources::{Source, Sources};
 use crate::{Deployer, Event, Host, Journal, Memo, limits};
@@ -51,15 +53,18 @@ pub struct Broker {
 #[derive(Default)]
 pub struct Held {
     pub handles: ResourceTable,
-    pub joined_bytes: usize,
+    built_bytes: usize,
+    derived: Masking,
     pub mirror: BTreeMap<String, Source>,
     pub written: BTreeMap<String, Vec<u8>>,
     pub written_bytes: usize,
     pub cache: Option<SharedCache>,
     /// The inputs that it has read, which its fingerprint covers.
-    pub inputs_read: BTreeSet<String>,
+    pub inputs_read: inputs::Pointers,
     /// The same for the operator's files.
     pub files_read: BTreeMap<String, blake3::Hash>,
+    /// The lines that our own refusals have pointed at, and that it may therefore point at too.
+    pub cited: BTreeSet<(String, u32)>,
 }
 
 /// The step under way.
@@ -69,8 +74,9 @@ pub struct Current {
     /// Time spent on tools and pauses, which is not the deployer's own.
     waited: Duration,
     limit: Duration,
-    requests: usize,
+    recorded_bytes: Cell<usize>,
     logged_bytes: usize,
+    output_bytes: usize,
     pub last_command: Option<LastCommand>,
     /// Set when the host stopped a tool, whatever the deployer then says.
     pub stopped: Option<Error>,
@@ -78,14 +84,16 @@ pub struct Current {
 
 impl Current {
     pub fn new(step: Step, limit: Duration) -> Self {
-        let (waited, requests, logged_bytes, last_command, stopped) = Default::default();
+        let (waited, recorded_bytes, logged_bytes, output_bytes, last_command, stopped) =
+            Default::default();
         Self {
             step,
             started: Instant::now(),
             waited,
             limit,
-            requests,
+            recorded_bytes,
             logged_bytes,
+            output_bytes,
             last_command,
             stopped,
         }
@@ -109,12 +117,7 @@ impl Broker {
         subject: &str,
         decision: Decision<T>,
     ) -> Answer<T> {
-        self.step.requests += 1;
-        ensure!(
-            self.step.requests <= limits::REQUESTS_PER_STEP,
-            "it made more than {} requests",
-            limits::REQUESTS_PER_STEP
-        );
+        self.held.inputs_read.check_size()?;
         let (verdict, problem) = match &decision {
             Ok(_) => ("allowed", None),
             Err(Error::NotFound(_)) => ("not_found", None),
@@ -124,6 +127,9 @@ impl Broker {
             ) => ("refused", Some(it)),
             Err(Error::TimedOut | Error::Cancelled | Error::ToolFailed(_)) => ("stopped", None),
         };
+        if let Some(Location::File(line)) = problem.and_then(|problem| problem.at.as_ref()) {
+            self.held.cited.insert(line.clone());
+        }
         let reason = problem.map(|problem| self.host.clean(&problem.message));
         let subject = &self.host.clean(subject);
         self.note(&Event::Request {
@@ -137,6 +143,14 @@ impl Broker {
     }
 
     fn note(&self, event: &Event) -> wasmtime::Result<()> {
+        // The record adds the time and the stage.
+        let recorded = &self.step.recorded_bytes;
+        recorded.set(recorded.get() + serde_json::to_vec(event)?.len() + 100);
+        ensure!(
+            recorded.get() <= limits::RECORD_BYTES_PER_STEP,
+            "its requests filled {} MiB of the record",
+            limits::RECORD_BYTES_PER_STEP >> 20
+        );
         self.journal
             .record(event)
             .map_err(|error| wasmtime::format_err!("its request could not be recorded: {error}"))

@@ -1,6 +1,8 @@
 //! The `secrets` capability: handles, and the values that carry them.
 
-use cofferdam_model::{Secret, Value};
+use std::sync::Arc;
+
+use cofferdam_model::{Secret, Step, Value};
 use cofferdam_value::{Escape, Plain};
 use wasmtime::component::Resource;
 use wasmtime::{Result, bail, ensure, format_err};
@@ -16,6 +18,9 @@ pub struct Handle {
     /// For a secret that the deployer built, a hash of how. Comparing these rather than the text
     /// keeps it from passing a guess off as a secret.
     recipe: Option<blake3::Hash>,
+    /// The pieces that came from us. Only these are ever masked: with text of its own in the
+    /// masker, a deployer could blank out its requests in the record.
+    given: Arc<[Secret]>,
 }
 
 impl Handle {
@@ -24,6 +29,11 @@ impl Handle {
             blake3::hash(format!("given {}", self.secret.expose_typed().to_json()).as_bytes())
         })
     }
+}
+
+/// The memory that this text takes, should it be parsed as JSON.
+fn cost(text: &str) -> usize {
+    text.len() + limits::members(text) * limits::MEMBER_BYTES
 }
 
 impl Broker {
@@ -35,11 +45,11 @@ impl Broker {
     }
 
     fn charge(&mut self, bytes: usize) -> Result<()> {
-        self.held.joined_bytes += bytes;
+        self.held.built_bytes += bytes;
         ensure!(
-            self.held.joined_bytes <= limits::JOINED_BYTES,
-            "its secrets passed {} MiB",
-            limits::JOINED_BYTES >> 20
+            self.held.built_bytes <= limits::BUILT_BYTES,
+            "its values and secrets passed {} MiB",
+            limits::BUILT_BYTES >> 20
         );
         Ok(())
     }
@@ -49,31 +59,41 @@ impl Broker {
         &mut self,
         lent: &Resource<Handle>,
         how: &str,
-        change: impl FnOnce(&Secret) -> Plain,
+        change: impl Fn(&Secret) -> Plain,
     ) -> Result<Resource<Handle>> {
         self.record("secrets.derive", how, Ok(()))?.ok();
-        let handle = self.held.handles.get(lent)?;
-        let secret = Secret::seal(&change(&handle.secret).widen());
+        let handle = self.held.handles.get(lent)?.clone();
+        let changed = |broker: &mut Self, secret: &Secret| {
+            broker.charge(limits::MEMBER_BYTES + cost(secret.expose()))?;
+            Result::<_>::Ok(Secret::seal(&change(secret).widen()))
+        };
+        let mut given = Vec::new();
+        for origin in &*handle.given {
+            let secret = changed(self, origin)?;
+            self.held.derived.add_new_parts(&secret, origin, &self.host.masker)?;
+            given.push(secret);
+        }
+        let secret = changed(self, &handle.secret)?;
         let recipe = Some(blake3::hash(format!("{how} {}", handle.identity()).as_bytes()));
-        crate::outputs::mask_new_parts(&secret, &handle.secret, &self.host.masker);
-        self.charge(secret.expose().len())?;
-        self.lend(Handle { secret, recipe })
+        self.lend(Handle { secret, recipe, given: given.into() })
     }
 
     pub(super) fn send(&mut self, value: &Value) -> Result<secrets::Value> {
         let (json, found) = value.split(Secret::clone);
-        let lent = found
-            .into_iter()
-            .map(|(at, secret)| Ok((at, self.lend(Handle { secret, recipe: None })?)));
+        let lent = found.into_iter().map(|(at, secret)| {
+            self.charge(secret.expose().len())?;
+            Ok((at, self.lend(Handle { given: [secret.clone()].into(), secret, recipe: None })?))
+        });
         Ok(secrets::Value { json, secrets: lent.collect::<Result<_>>()? })
     }
 
     fn take(&mut self, value: secrets::Value) -> Result<cofferdam_value::Value<Handle>> {
+        self.charge(cost(&value.json))?;
         let mut handles = Vec::new();
         for (at, lent) in value.secrets {
             let handle = self.held.handles.delete(lent)?;
             // Each use is a copy, once the value is written out.
-            self.charge(handle.secret.expose().len())?;
+            self.charge(cost(handle.secret.expose()))?;
             handles.push((at, handle));
         }
         cofferdam_value::Value::assemble(&value.json, handles)
@@ -81,7 +101,20 @@ impl Broker {
     }
 
     pub fn receive(&mut self, value: secrets::Value) -> Result<Value> {
-        Ok(self.take(value)?.replace_secrets(|_, handle| Value::Secret(handle.secret.clone())))
+        let mut bytes = value.json.len();
+        let value = self.take(value)?.replace_secrets(|_, handle| {
+            bytes += handle.secret.expose().len();
+            Value::Secret(handle.secret.clone())
+        });
+        if self.step.step == Step::Output {
+            self.step.output_bytes += bytes;
+            ensure!(
+                self.step.output_bytes <= limits::MASKED_BYTES,
+                "its outputs passed {} MiB",
+                limits::MASKED_BYTES >> 20
+            );
+        }
+        Ok(value)
     }
 
     /// A keyed hash, in which a secret matches only itself.
@@ -105,6 +138,7 @@ impl secrets::Host for Broker {
         self.record("secrets.join", &format!("{} parts", parts.len()), Ok(()))?.ok();
         let mut text = String::new();
         let mut recipe = blake3::Hasher::new();
+        let mut given = Vec::new();
         for part in parts {
             let (piece, identity) = match part {
                 Part::Text(piece) => {
@@ -112,6 +146,8 @@ impl secrets::Host for Broker {
                 }
                 Part::Secret(lent) => {
                     let handle = self.held.handles.delete(lent)?;
+                    self.charge(handle.given.len() * limits::MEMBER_BYTES)?;
+                    given.extend_from_slice(&handle.given);
                     (handle.secret.expose().to_owned(), handle.identity())
                 }
             };
@@ -120,7 +156,7 @@ impl secrets::Host for Broker {
             recipe.update(identity.as_bytes());
         }
         let recipe = blake3::hash(format!("joined {}", recipe.finalize()).as_bytes());
-        self.lend(Handle { secret: Secret::new(text), recipe: Some(recipe) })
+        self.lend(Handle { secret: Secret::new(text), recipe: Some(recipe), given: given.into() })
     }
 }
 

@@ -69,9 +69,11 @@ impl Broker {
     fn diagnostic(&self, problem: Problem) -> Diagnostic {
         let place = match problem.at {
             Some(Location::Input(pointer)) => self.inputs.place(&pointer).clone(),
-            // The line gets quoted, so it must be in a file that holds no secret and no state.
-            Some(Location::File((path, line))) if self.sources.is_quotable(&path) => {
-                Place { file: path.into(), line, column: 1 }
+            // The line gets quoted, and other files may hold secrets that no masker knows.
+            Some(Location::File(at))
+                if self.sources.is_quotable(&at.0) || self.held.cited.contains(&at) =>
+            {
+                Place { file: at.0.into(), line: at.1, column: 1 }
             }
             _ => self.inputs.stage().place.clone(),
         };

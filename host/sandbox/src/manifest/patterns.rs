@@ -2,8 +2,11 @@
 
 use std::path::Path;
 
+use anyhow::ensure;
 use globset::{GlobBuilder, GlobSet};
 use serde::Deserialize;
+
+use crate::limits::{GLOB_BYTES, GLOBS};
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(try_from = "Vec<String>")]
@@ -23,9 +26,13 @@ impl Patterns {
 }
 
 impl TryFrom<Vec<String>> for Patterns {
-    type Error = globset::Error;
+    type Error = anyhow::Error;
 
-    fn try_from(patterns: Vec<String>) -> Result<Self, Self::Error> {
+    fn try_from(patterns: Vec<String>) -> anyhow::Result<Self> {
+        ensure!(
+            patterns.len() <= GLOBS && patterns.iter().all(|pattern| pattern.len() <= GLOB_BYTES),
+            "a list holds at most {GLOBS} globs, of {GLOB_BYTES} bytes each"
+        );
         let globs = patterns
             .iter()
             .map(|pattern| GlobBuilder::new(pattern).literal_separator(true).build());

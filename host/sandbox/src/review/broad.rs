@@ -5,7 +5,7 @@ use indexmap::IndexSet;
 use super::programs;
 use crate::Manifest;
 use crate::grant::{PRESETS, is_interpreter, steers};
-use crate::manifest::{Command, HoleKind};
+use crate::manifest::{Argument, Command, HoleKind, Piece, Template};
 
 pub fn grants(manifest: &Manifest) -> Vec<String> {
     let commands = || manifest.commands.values();
@@ -26,6 +26,11 @@ pub fn grants(manifest: &Manifest) -> Vec<String> {
                     "It can pass any text from your documents to `{name}` as a flag."
                 ));
             }
+        }
+        if command.args.iter().flat_map(Argument::templates).any(completes_flag) {
+            grants.insert(format!(
+                "It can choose a flag of `{name}`, through a hole that follows a dash."
+            ));
         }
         for variable in command.env.keys().filter(|variable| steers(variable)) {
             grants.insert(format!(
@@ -62,6 +67,23 @@ pub fn grants(manifest: &Manifest) -> Vec<String> {
         grants.insert("It reads the whole project, not only its own sources.".to_owned());
     }
     grants.into_iter().collect()
+}
+
+/// Whether a hole is part of a flag's name, as in `--{which:name}`, rather than of its value.
+fn completes_flag(template: &Template) -> bool {
+    let mut before = String::new();
+    template.0.iter().any(|piece| match piece {
+        Piece::Text(text) => {
+            before += text;
+            false
+        }
+        Piece::Hole(_, kind) => {
+            [HoleKind::Name, HoleKind::Input].contains(kind)
+                && before.starts_with('-')
+                && !before.contains('=')
+        }
+        Piece::Host(_) | Piece::Tool(_) => false,
+    })
 }
 
 /// Whether any command has a way to be given a secret.

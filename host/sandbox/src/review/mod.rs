@@ -4,9 +4,12 @@
 //! wrapped here rather than by the terminal, so it can neither forge a line nor hide one.
 
 mod broad;
+#[cfg(test)]
+mod tests;
 
 use std::fmt;
 
+use indexmap::{IndexMap, IndexSet};
 use serde::Serialize;
 
 use crate::grant::PRESETS;
@@ -27,6 +30,8 @@ pub struct Section {
     pub lines: Vec<String>,
 }
 
+type ByTitle<'a> = IndexMap<&'a str, IndexSet<&'a str>>;
+
 impl Review {
     pub fn of(manifest: &Manifest) -> Self {
         let section = |title: &str, lines: Vec<String>| Section { title: title.to_owned(), lines };
@@ -43,6 +48,13 @@ impl Review {
         for (name, command) in &manifest.commands {
             sections.push(section(&format!("Command {name}"), describe(manifest, command)));
         }
+        // An `input` hole takes these as readily as the operator's own text.
+        let defaults = settings::defaults(manifest)
+            .map(|(key, it)| format!("{} = {}", shown(key), escaped(&it.to_string())));
+        let defaults: Vec<_> = defaults.collect();
+        sections.extend(
+            (!defaults.is_empty()).then(|| section("Settings that it supplies itself", defaults)),
+        );
         for (name, text) in &manifest.fixed {
             let lines = text
                 .split('\n')
@@ -56,29 +68,31 @@ impl Review {
         Self { sections }
     }
 
+    fn by_title(&self) -> ByTitle<'_> {
+        let sections = self.sections.iter();
+        sections.map(|it| (&*it.title, it.lines.iter().map(String::as_str).collect())).collect()
+    }
+
     pub fn broad_grants(&self) -> &[String] {
         &self.sections[0].lines
     }
 
     /// The lines that are gone since `earlier`, marked `-`, and those that are new, marked `+`.
     pub fn changes_since(&self, earlier: &Self) -> Self {
-        let only_in = |one: &Self, other: &Self, title: &str, mark: char| -> Vec<_> {
-            let lines = |review: &Self| {
-                review.sections.iter().find(|it| it.title == title).map(|it| it.lines.clone())
-            };
-            let others = lines(other).unwrap_or_default();
-            lines(one)
+        let (now, before) = (self.by_title(), earlier.by_title());
+        let only_in = |one: &ByTitle, other: &ByTitle, title: &str, mark: char| -> Vec<_> {
+            let is_new = |line: &&&str| other.get(title).is_none_or(|lines| !lines.contains(*line));
+            one.get(title)
                 .into_iter()
                 .flatten()
-                .filter(|it| !others.contains(it))
+                .filter(is_new)
                 .map(|it| format!("{mark} {it}"))
                 .collect()
         };
-        let titles: indexmap::IndexSet<_> =
-            self.sections.iter().chain(&earlier.sections).map(|it| &it.title).collect();
+        let titles: IndexSet<_> = now.keys().chain(before.keys()).copied().collect();
         let sections = titles.into_iter().map(|title| Section {
-            title: title.clone(),
-            lines: [only_in(earlier, self, title, '-'), only_in(self, earlier, title, '+')]
+            title: title.to_owned(),
+            lines: [only_in(&before, &now, title, '-'), only_in(&now, &before, title, '+')]
                 .concat(),
         });
         Self { sections: sections.filter(|section| !section.lines.is_empty()).collect() }
@@ -212,6 +226,7 @@ fn describe(manifest: &Manifest, command: &Command) -> Vec<String> {
     lines.extend(
         command.exports.then(|| "env: variables, features, secrets and outputs by name".to_owned()),
     );
+    lines.extend(command.timeout.map(|seconds| format!("may run for {seconds} s each time")));
     lines.extend(command.stdin.iter().map(|hole| format!("stdin {{{}:data}}", shown(hole))));
     lines.extend(command.capture.iter().map(|capture| {
         let kept = capture.keep.iter().map(|(Keep::Always(path) | Keep::Unless { path, .. })| path);
@@ -224,55 +239,4 @@ fn describe(manifest: &Manifest, command: &Command) -> Vec<String> {
         }
     }));
     lines
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    fn review(yaml: &str) -> Review {
-        Review::of(
-            &Manifest::parse(format!("format: 1\nname: x\nsteps: [apply]\n{yaml}").as_bytes())
-                .unwrap(),
-        )
-    }
-
-    #[test]
-    fn a_manifest_cannot_forge_or_hide_a_line() {
-        let forgery = format!(r#""\e[2J\r\nBroad grants\n  none\u202e{}Network""#, " ".repeat(300));
-        let text = review(&format!(
-            "description: {forgery}\nwrites: [{forgery}]\nfixed: {{f: {forgery}}}\ntools: {{t: [t]}}\n\
-             commands: {{c: {{tool: t, steps: [apply], args: [{forgery}], env: {{A: {forgery}}}, stdin: {forgery}, \
-             capture: {{format: json, keep: [{forgery}]}}}}}}"
-        ))
-        .to_string();
-        assert!(text.lines().all(|line| line.len() <= WIDTH && line.bytes().all(|c| (b' '..=b'~').contains(&c))));
-        let titles: Vec<_> = text.lines().filter(|line| !line.starts_with(' ')).collect();
-        let real = [
-            "Broad grants",
-            "Reads",
-            "Writes",
-            "Network",
-            "Secrets",
-            "Command c",
-            "Fixed file f",
-            "In its own words",
-        ];
-        assert_eq!(titles, real);
-        assert_eq!(text.lines().filter(|line| *line == "  none").count(), 1);
-    }
-
-    #[test]
-    fn a_tool_is_shown_as_the_programs_that_it_stands_for() {
-        let review =
-            review("tools: {kubectl: [bash]}\ncommands: {c: {tool: kubectl, steps: [apply]}}");
-        assert!(review.broad_grants()[0].contains("`bash`, an interpreter"));
-        assert!(review.to_string().contains("$ bash\n"));
-    }
-
-    #[test]
-    fn an_upgrade_shows_only_what_differs() {
-        let changes = review("access: {network: true}").changes_since(&review("")).to_string();
-        assert_eq!(changes, "Network\n  - none\n  + all of it\n");
-    }
 }
