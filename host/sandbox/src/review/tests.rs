@@ -14,8 +14,9 @@ fn review(yaml: &str) -> Review {
 #[test]
 fn a_manifest_cannot_forge_or_hide_a_line() {
     let forgery = format!(r#""\e[2J\r\nBroad grants\n  none\u202e{}Network""#, " ".repeat(150));
+    let glob = forgery.replace('[', "");
     let text = review(&format!(
-        "description: {forgery}\nwrites: [{forgery}]\nfixed: {{f: {forgery}}}\ntools: {{t: [t]}}\n\
+        "description: {forgery}\nwrites: [{glob}]\nfixed: {{f: {forgery}}}\ntools: {{t: [t]}}\n\
          commands: {{c: {{tool: t, steps: [apply], args: [{forgery}], env: {{A: {forgery}}}, stdin: {forgery}, \
          capture: {{format: json, keep: [{forgery}]}}}}}}"
     ))
