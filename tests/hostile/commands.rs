@@ -56,6 +56,13 @@ fn a_text_hole_is_one_argument_and_meets_no_shell() {
 }
 
 #[test]
+fn an_argument_hole_takes_only_what_the_operator_typed() {
+    let project = installed();
+    let ran = project.tries("fill_hole", "argument /settings/guesses/0");
+    ran.refuses("process.run", "not one of the operator's arguments");
+}
+
+#[test]
 fn no_argument_can_be_added() {
     let project = installed();
     project.tries("fill_twice", "x").refuses("process.run", "cannot be filled 2 times");

@@ -3,7 +3,7 @@
 use std::fs;
 use std::os::unix::fs::symlink;
 
-use super::{installed, installed_with_project};
+use super::{alone, installed, installed_with_project};
 
 #[test]
 fn no_path_climbs_out_of_the_sources() {
@@ -122,4 +122,21 @@ fn it_does_not_replace_a_source() {
             .records_refusal("files.write", "a source has the same name")
             .exits(1);
     }
+}
+
+#[test]
+fn exec_returns_only_a_declared_file_and_through_no_link() {
+    let project = installed();
+    let returning = |name: &str| {
+        alone("return_file", name).write(&project);
+        project.run("exec app a -- word")
+    };
+    project.confining(r#"echo code >new.tf; ln -s "$ROOT/private.yaml" kept.lock"#).exits(0);
+    returning("new.tf").exits(5);
+    returning("kept.lock");
+    assert!(!project.exists("source/new.tf") && !project.exists("source/kept.lock"));
+
+    project.confining("rm kept.lock; echo locked >kept.lock").exits(0);
+    returning("kept.lock").exits(0);
+    assert_eq!(project.read("source/kept.lock"), "locked\n");
 }

@@ -128,6 +128,11 @@ impl steps::Guest for Misbehaving {
     fn destroy() -> Result<Effect> {
         Ok(Effect::Changed)
     }
+
+    fn exec() -> Result<steps::Executed> {
+        let returns = behave(&[paths::EXEC])?.into_iter().collect();
+        Ok(steps::Executed { code: 0, printed: String::new(), returns })
+    }
 }
 
 cofferdam_sdk::bindings::export_component!(Misbehaving with_types_in cofferdam_sdk::bindings);

@@ -6,6 +6,11 @@ use crate::{Result, behaviours, files, own_sources, say};
 behaviours!(FOOTPRINT -> Footprint: mirror, claim_unmanaged, keep_state_in);
 behaviours!(BUILD -> (): write_file, place_fixed);
 behaviours!(APPLY -> (): read_file, list_folder, write_late);
+behaviours!(EXEC -> String: return_file);
+
+fn return_file(name: &str) -> Result<String> {
+    Ok(name.into())
+}
 
 fn mirror(path: &str) -> Result<Footprint> {
     Ok(Footprint { mirror: vec![path.into()], ..own_sources() })
