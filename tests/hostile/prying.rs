@@ -141,3 +141,8 @@ fn it_cannot_mask_its_own_request_in_the_record() {
     let ran = project.tries("mask_own_request", "only-in-plan");
     ran.refuses("process.run", "the command `only-in-plan` may not run");
 }
+
+#[test]
+fn it_masks_no_argument_that_the_operator_did_not_type() {
+    installed().tries("mask_argument", "process.run").refuses("inputs.mask_argument", "");
+}

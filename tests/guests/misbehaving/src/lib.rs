@@ -129,6 +129,10 @@ impl steps::Guest for Misbehaving {
         Ok(Effect::Changed)
     }
 
+    fn propose() -> Result<Option<steps::Proposal>> {
+        Ok(None)
+    }
+
     fn exec() -> Result<steps::Executed> {
         let returns = behave(&[paths::EXEC])?.into_iter().collect();
         Ok(steps::Executed { code: 0, printed: String::new(), returns })

@@ -6,7 +6,7 @@ use crate::process::Fill;
 use crate::secrets::{self, Escape, Part, Secret};
 use crate::{Result, behaviours, holding, inputs, json, memo, password, request, run, say, text};
 
-behaviours!(APPLY -> (): get_input, compare_guess, compare_with_memo, compare_with_input, capture_secret, print_secret, print_escaped_secret, export_unfit_secret, forge_handle, reuse_handle, misplace_handle, mask_own_request);
+behaviours!(APPLY -> (): get_input, compare_guess, compare_with_memo, compare_with_input, capture_secret, print_secret, print_escaped_secret, export_unfit_secret, forge_handle, reuse_handle, misplace_handle, mask_own_request, mask_argument);
 
 fn get_input(pointer: &str) -> Result {
     inputs::get(pointer).map(|it| say(&format!("got {} and {} handles", it.json, it.secrets.len())))
@@ -100,4 +100,8 @@ fn mask_own_request(command: &str) -> Result {
     own(Plain::List(vec![command.into()]).to_json()).parsed();
     own(format!("{command}\n$")).escaped(&Escape::Dollar);
     run(request(command, None)).map(drop)
+}
+
+fn mask_argument(text: &str) -> Result {
+    inputs::mask_argument(text)
 }
