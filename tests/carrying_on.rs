@@ -75,7 +75,6 @@ fn changed_does_only_what_changed_and_says_why() {
         .ok("deploy --yes --changed --stage c")
         .gives("c=applied")
         .says("`/secrets/S`");
-    
 }
 
 #[test]

@@ -52,3 +52,13 @@ fn the_listings_and_the_schema_describe_the_scaffold() {
     let written = project.read("app.yaml");
     assert!(accepts(&written) && !accepts(&written.replace("secrets:", "secret:")));
 }
+
+#[test]
+fn validate_and_status_know_applications() {
+    let project = scaffolded();
+    project.write("cofferdam.yaml", "access: {app-sample-install: {presets: [aws]}}");
+    assert_eq!(project.run("validate").exits(0).stdout, "app.yaml is valid\n");
+    assert_eq!(project.ok("status app-sample").stage("install")["state"], "not deployed");
+    project.edit("app.yaml", "secrets:", "secerts:");
+    project.run("validate").exits(3).says("did you mean `secrets`?");
+}

@@ -87,7 +87,8 @@ impl Project {
             let path = file.path().to_string_lossy();
             let is_allowed = tools_own.iter().any(|ending| path.ends_with(ending));
             assert!(
-                is_allowed || !holds(&fs::read(file.path()).unwrap(), secret.as_bytes()), "the secret is in {path}"
+                is_allowed || !holds(&fs::read(file.path()).unwrap(), secret.as_bytes()),
+                "the secret is in {path}"
             );
         }
     }

@@ -85,7 +85,8 @@ fn round(number: u32, whole_run: Option<Duration>) -> Duration {
         assert_eq!(backend.state(&format!("/{stage}.lock")), None, "round {number} left a lock");
     }
 
-    let again = project.ok(if number.is_multiple_of(3) { "deploy --yes --resume" } else { "deploy --yes" });
+    let again =
+        project.ok(if number.is_multiple_of(3) { "deploy --yes --resume" } else { "deploy --yes" });
     assert_eq!(again.stage("e")["outputs"]["e"], "e2", "round {number}");
     for (stage, _) in STAGES {
         let state = state(&project, &backend, stage);

@@ -18,15 +18,25 @@ fn follow(page: &str) {
     let mut commands = 0;
     for [prose, block] in parts.as_chunks().0 {
         let (language, body) = block.split_once('\n').unwrap();
-        if let Some(path) = prose.trim_end().lines().last().and_then(|it| it.strip_prefix('`')?.strip_suffix("`:")) {
+        if let Some(path) =
+            prose.trim_end().lines().last().and_then(|it| it.strip_prefix('`')?.strip_suffix("`:"))
+        {
             project.write(path, format!("{body}\n"));
         }
-        for exchange in format!("\n{body}").split("\n$ ").skip(1).filter(|_| language == "console") {
+        for exchange in format!("\n{body}").split("\n$ ").skip(1).filter(|_| language == "console")
+        {
             let (command, expected) = exchange.split_once('\n').unwrap_or((exchange, ""));
-            let output = project.program("bash").arg("-c").arg(format!("exec 2>&1; {command}")).output().unwrap();
+            let output = project
+                .program("bash")
+                .arg("-c")
+                .arg(format!("exec 2>&1; {command}"))
+                .output()
+                .unwrap();
             let printed = String::from_utf8(output.stdout).unwrap();
             assert!(output.status.success() || !expected.is_empty(), "{command}\n{printed}");
-            expected.lines().for_each(|line| assert!(printed.contains(line), "{command}: `{line}` is not in\n{printed}"));
+            expected.lines().for_each(|line| {
+                assert!(printed.contains(line), "{command}: `{line}` is not in\n{printed}")
+            });
             commands += 1;
         }
     }

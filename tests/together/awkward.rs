@@ -5,14 +5,30 @@ use serde_json::{Value as Json, json};
 use super::{cluster_secret, container_environment, with_servers};
 use crate::support::{Documents, Project};
 
-const AWKWARD: [&str; 11] =
-    [" two  words ", "it's \"quoted\"", "$x", "${x}", "{{ 7*7 }}", "a #b", "two\nlines", "🙂", "007", "no", "1.10"];
+const AWKWARD: [&str; 11] = [
+    " two  words ",
+    "it's \"quoted\"",
+    "$x",
+    "${x}",
+    "{{ 7*7 }}",
+    "a #b",
+    "two\nlines",
+    "🙂",
+    "007",
+    "no",
+    "1.10",
+];
 
 /// By name: `v0`, `s0` and `o0` hold the first value, and so on.
 type Values = serde_json::Map<String, Json>;
 
 fn named(values: &[&str], kinds: &str) -> Values {
-    let of_kind = |kind| values.iter().enumerate().map(move |(index, value)| (format!("{kind}{index}"), json!(value)));
+    let of_kind = |kind| {
+        values
+            .iter()
+            .enumerate()
+            .map(move |(index, value)| (format!("{kind}{index}"), json!(value)))
+    };
     kinds.chars().flat_map(of_kind).collect()
 }
 
@@ -41,13 +57,23 @@ fn write_documents(project: &Project, values: &[&str], names: &[&String]) {
         .write(project);
     project.edit("workspace.yaml", "  provisioners:", "  namespaces: [awkward]\n  provisioners:");
 
-    let entries: Json = names.iter().map(|name| json!({"key": name, "value": token(name)})).collect();
-    let idle = json!({"stop_grace_period": "0s", "deploy": {"update_config": {"monitor": "100ms"}}});
+    let entries: Json =
+        names.iter().map(|name| json!({"key": name, "value": token(name)})).collect();
+    let idle =
+        json!({"stop_grace_period": "0s", "deploy": {"update_config": {"monitor": "100ms"}}});
     let container = json!({"name": "box", "image": "127.0.0.1:5000/busybox:lab", "command": ["sleep", "3600"], "environment": entries, "configuration": idle});
     let documents = [
-        ("namespace", "awkward", json!({"modules": [{"name": "box", "module": "box"}, {"name": "chart", "module": "chart"}]})),
+        (
+            "namespace",
+            "awkward",
+            json!({"modules": [{"name": "box", "module": "box"}, {"name": "chart", "module": "chart"}]}),
+        ),
         ("module", "box", json!({"type": "compose", "services": [container]})),
-        ("module", "chart", json!({"type": "helm", "source": {"source_path": "chart"}, "services": [{"name": "chart", "environment": entries}]})),
+        (
+            "module",
+            "chart",
+            json!({"type": "helm", "source": {"source_path": "chart"}, "services": [{"name": "chart", "environment": entries}]}),
+        ),
     ];
     let documents = documents.map(|(kind, name, spec)| format!("apiVersion: strata.huybrechts.xyz/v2\nkind: {kind}\nmeta: {{name: {name}}}\nspec: {spec}\n"));
     project.write("modules.yaml", documents.join("---\n"));
@@ -57,20 +83,38 @@ fn write_documents(project: &Project, values: &[&str], names: &[&String]) {
 fn write_sources(project: &Project, values: &[&str], names: &[&String]) {
     let each = |piece: fn(&str) -> String| names.iter().map(|name| piece(name)).collect::<String>();
     let outputs = named(values, "o");
-    let first: String = outputs.keys().map(|it| format!("output \"{it}\" {{ value = jsondecode(file(\"values.json\")).{it} }}\n")).collect();
-    project.write("first/main.tf", first).write("first/values.json", Json::Object(outputs).to_string());
+    let first: String = outputs
+        .keys()
+        .map(|it| format!("output \"{it}\" {{ value = jsondecode(file(\"values.json\")).{it} }}\n"))
+        .collect();
+    project
+        .write("first/main.tf", first)
+        .write("first/values.json", Json::Object(outputs).to_string());
 
-    let (variables, members) = (each(|it| format!("variable \"{it}\" {{}}\n")), each(|it| format!("{it} = var.{it}, ")));
-    project.write("terraform/main.tf", format!("{variables}output \"all\" {{ value = {{ {members} }} }}"));
+    let (variables, members) =
+        (each(|it| format!("variable \"{it}\" {{}}\n")), each(|it| format!("{it} = var.{it}, ")));
+    project.write(
+        "terraform/main.tf",
+        format!("{variables}output \"all\" {{ value = {{ {members} }} }}"),
+    );
 
-    let task = format!("copy: {{dest: received, content: \"{{{{ dict({}) | to_json }}}}\"}}", each(|it| format!("{it}={it}, ")));
-    project.write("ansible/site.yml", format!("- {{hosts: localhost, gather_facts: false, tasks: [{{{task}}}]}}"));
+    let task = format!(
+        "copy: {{dest: received, content: \"{{{{ dict({}) | to_json }}}}\"}}",
+        each(|it| format!("{it}={it}, "))
+    );
+    project.write(
+        "ansible/site.yml",
+        format!("- {{hosts: localhost, gather_facts: false, tasks: [{{{task}}}]}}"),
+    );
 
     project.write("chart/Chart.yaml", "apiVersion: v2\nname: chart\nversion: 1.0.0\n");
     let secret = "apiVersion: v1\nkind: Secret\nmetadata: {name: received}\ndata: {all: {{ toJson .Values.chart.env | b64enc }} }\n";
     project.write("chart/templates/secret.yaml", secret);
 
-    project.write("scripts/script.sh", each(|it| format!("printf %s \"${it}\" > \"$BUILD_PATH/{it}\"\n")));
+    project.write(
+        "scripts/script.sh",
+        each(|it| format!("printf %s \"${it}\" > \"$BUILD_PATH/{it}\"\n")),
+    );
 }
 
 fn feed(project: &Project, values: &[&str]) -> Values {
@@ -88,7 +132,10 @@ fn assert_arrived_in_files(project: &Project, expected: &Values) {
         ("helm", cluster_secret(project, "awkward", "received", "all")),
     ];
     for (deployer, json) in received {
-        assert!(serde_json::from_str::<Values>(&json).unwrap() == *expected, "{deployer}: {json:.2000}");
+        assert!(
+            serde_json::from_str::<Values>(&json).unwrap() == *expected,
+            "{deployer}: {json:.2000}"
+        );
     }
 }
 

@@ -31,7 +31,11 @@ use crate::support::Project;
 
 /// Points the project at the tests' cluster and Swarm.
 fn with_servers(mut project: Project) -> Project {
-    let names = [("KUBECONFIG", "KUBECONFIG"), ("DOCKER_HOST", "DOCKER_SWARM"), ("DOCKER_CONFIG", "DOCKER_CONFIG")];
+    let names = [
+        ("KUBECONFIG", "KUBECONFIG"),
+        ("DOCKER_HOST", "DOCKER_SWARM"),
+        ("DOCKER_CONFIG", "DOCKER_CONFIG"),
+    ];
     for (name, server) in names {
         if let Ok(value) = std::env::var(format!("COFFERDAM_TEST_{server}")) {
             project.env(name, &value);
@@ -51,9 +55,18 @@ fn printed(project: &Project, program: &str, args: &str) -> String {
 /// The environment of the running container whose name starts so.
 fn container_environment(project: &Project, name: &str) -> Vec<String> {
     let id = printed(project, "docker", &format!("ps --quiet --filter name=^{name}"));
-    printed(project, "docker", &format!("exec {} cat /proc/1/environ", id.trim())).split('\0').map(str::to_owned).collect()
+    printed(project, "docker", &format!("exec {} cat /proc/1/environ", id.trim()))
+        .split('\0')
+        .map(str::to_owned)
+        .collect()
 }
 
 fn cluster_secret(project: &Project, namespace: &str, name: &str, key: &str) -> String {
-    printed(project, "kubectl", &format!("get secret {name} -n {namespace} -o go-template={{{{.data.{key}|base64decode}}}}"))
+    printed(
+        project,
+        "kubectl",
+        &format!(
+            "get secret {name} -n {namespace} -o go-template={{{{.data.{key}|base64decode}}}}"
+        ),
+    )
 }

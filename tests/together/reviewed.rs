@@ -41,7 +41,10 @@ pub fn plan_review_deploy_verify() {
     let backend = HttpBackend::start();
     let mut author = with_servers(Project::copy_of("tests/cases/mixed"));
     author.write("docs.yaml", DOCUMENTS.replace("ADDRESS", &format!("'{}'", backend.url)));
-    author.write("tf/main.tf", "terraform {\n  backend \"http\" {}\n}\noutput \"address\" { value = \"one\" }");
+    author.write(
+        "tf/main.tf",
+        "terraform {\n  backend \"http\" {}\n}\noutput \"address\" { value = \"one\" }",
+    );
     author.env("DB_PASS", CANARY).env("CI", "true");
     let policy = format!("--policy {}", repository().join("examples/policy").display());
 
@@ -52,7 +55,10 @@ pub fn plan_review_deploy_verify() {
     ] {
         author.ok(&format!("plan --out reviewed.json {policy}")).gives(planned).hides_canary();
         let runner = author.checkout();
-        let ran = runner.run(&format!("--json deploy --plan reviewed.json {policy}")).exits(exit).gives(deployed);
+        let ran = runner
+            .run(&format!("--json deploy --plan reviewed.json {policy}"))
+            .exits(exit)
+            .gives(deployed);
         runner.ok(&format!("audit verify --expect {}", ran.json()["audit_hash"].as_str().unwrap()));
         runner.has_canary_only_in(&[]);
     }

@@ -163,10 +163,15 @@ impl Engine {
     /// Every error in one deployment, or in the whole project. Starts no process, reads no secret
     /// and writes nothing in the project.
     pub fn validate(&self, name_or_file: Option<&str>) -> Result<Vec<Validation>, Failure> {
-        let (listings, mut found) = match (name_or_file, self.project.deployments()) {
-            (None, all) if !all.is_empty() => (all, self.project.check_all().0),
-            _ => (vec![self.select(name_or_file)?], Vec::new()),
-        };
+        match (name_or_file, self.project.deployments()) {
+            (None, all) if !all.is_empty() => self.validate_each(all, true),
+            _ => self.validate_each(vec![self.select(name_or_file)?], false),
+        }
+    }
+
+    /// With `whole_project`, also checks the documents that none of them uses.
+    pub fn validate_each(&self, listings: Vec<Listing>, whole_project: bool) -> Result<Vec<Validation>, Failure> {
+        let mut found = if whole_project { self.project.check_all().0 } else { Vec::new() };
         let mut validations = Vec::new();
         for listing in listings {
             let checked =

@@ -212,7 +212,7 @@ pub enum GraphFormat {
 
 impl Arguments {
     /// Moves to the folder that `-C` names, as git does, and gives its full path.
-pub fn start(&self) -> Result<PathBuf, Failure> {
+    pub fn start(&self) -> Result<PathBuf, Failure> {
         let start = self.directory.clone().unwrap_or_else(|| ".".into());
         std::env::set_current_dir(&start).and_then(|()| std::env::current_dir()).map_err(|error| {
             Failure::new(

@@ -30,7 +30,11 @@ pub fn validate(
     terminal: &Terminal,
     deployment: Option<&str>,
 ) -> Result<Exit, Failure> {
-    let validations = engine.validate(deployment)?;
+    let with_applications = if deployment.is_none() { super::app::including_applications(engine)? } else { None };
+    let (validations, also) = match with_applications {
+        Some(whole) => (whole.validate_each(engine.project.deployments(), true)?, "app.yaml is valid\n"),
+        None => (engine.validate(deployment)?, ""),
+    };
     let counted =
         |count: usize, noun: &str| format!("{count} {noun}{}", if count == 1 { "" } else { "s" });
     let lines = validations.iter().map(|it| {
@@ -39,8 +43,7 @@ pub fn validate(
     });
     Ok(terminal.result(
         Exit::Done,
-        &json!({"deployments": validations}),
-        &lines.collect::<String>(),
+        &json!({"deployments": validations}), &(lines.collect::<String>() + also),
     ))
 }
 

@@ -73,9 +73,14 @@ fn in_project(
     terminal: &Arc<Terminal>,
 ) -> Result<Exit, Failure> {
     let runs = Runs { engine, terminal };
+    // A name that no document has may be that of an application's deployment.
+    let naming = |name: &Option<String>| match name {
+        Some(name) if engine.project.select(name).is_empty() => app::including_applications(engine),
+        _ => Ok(None),
+    };
     match command {
         ProjectCommand::Doctor { deployment } => {
-            doctor::report(engine, terminal, deployment.as_deref())
+            doctor::report(naming(&deployment)?.as_ref().unwrap_or(engine), terminal, deployment.as_deref())
         }
         ProjectCommand::List => Ok(documents::list(engine, terminal)),
         ProjectCommand::Validate { deployment } => {
@@ -93,6 +98,8 @@ fn in_project(
         ProjectCommand::Deploy(args) => runs.deploy(&args),
         ProjectCommand::Exec { words, arguments, gates } => runs.exec(&words, arguments, &gates),
         ProjectCommand::Status(which) => {
+            let with_applications = naming(&which.deployment)?;
+            let engine = with_applications.as_ref().unwrap_or(engine);
             history::status(engine, terminal, &*engine.load(which.deployment.as_deref())?)
         }
         ProjectCommand::Runs => history::runs(engine, terminal),

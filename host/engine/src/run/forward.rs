@@ -155,7 +155,10 @@ impl Turn<'_> {
         let checks = match last {
             Step::Setup | Step::Output => false,
             Step::Check => true,
-            _ => self.is_listed(Step::Check) && !((plans || applies) && self.part.deployer.manifest.plan_checks),
+            _ => {
+                self.is_listed(Step::Check)
+                    && !((plans || applies) && self.part.deployer.manifest.plan_checks)
+            }
         };
         self.prepare(instance, checks)?;
 

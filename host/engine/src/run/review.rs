@@ -33,7 +33,8 @@ impl Run<'_> {
         if self.request.writes_plan {
             file.seal(key);
             file.is_partial = self.parts.iter().any(|part| !part.is_selected);
-            (file.commit, file.arguments) = (self.commit.clone(), self.request.arguments.clone());
+            file.commit = self.commit.clone();
+            file.arguments = self.request.arguments.iter().map(|it| self.host.masker.mask(it)).collect();
         }
         self.review = Some(Review { file, key });
         Ok(())

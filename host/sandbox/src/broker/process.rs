@@ -34,8 +34,8 @@ pub struct LastCommand {
     pub code: i32,
     pub tail: Vec<String>,
     pub was_quiet: bool,
-/// What it wrote, if that is the tool's own plan.
-pub plan: Option<Secret>,
+    /// What it wrote, if that is the tool's own plan.
+    pub plan: Option<Secret>,
 }
 
 impl Broker {
@@ -72,7 +72,9 @@ impl Broker {
         })?;
         let named = self.deployer.manifest.commands[&request.command].title.as_ref();
         let words = [&program].into_iter().chain(job.args.iter().find(|arg| !arg.starts_with('-')));
-        let title = named.cloned().unwrap_or_else(|| words.filter_map(|word| word.rsplit('/').next()).collect::<Vec<_>>().join(" "));
+        let title = named.cloned().unwrap_or_else(|| {
+            words.filter_map(|word| word.rsplit('/').next()).collect::<Vec<_>>().join(" ")
+        });
 
         let is_quiet = self.deployer.manifest.commands[&request.command].quiet;
         let level = if is_quiet { Level::Debug } else { Level::Info };
@@ -127,9 +129,13 @@ impl Broker {
         let finished =
             finished.map_err(|error| Error::failed(format!("cannot run `{title}`: {error}")));
         let code = finished.as_ref().map_or(-1, |finished| finished.code);
-        let plan = finished.as_ref().ok().filter(|_| command.capture.as_ref().is_some_and(|it| it.is_plan));
+        let plan = finished
+            .as_ref()
+            .ok()
+            .filter(|_| command.capture.as_ref().is_some_and(|it| it.is_plan));
         let plan = plan.map(|it| Secret::new(String::from_utf8_lossy(&it.captured)));
-        self.step.last_command = Some(LastCommand { title, code, tail, was_quiet: command.quiet, plan });
+        self.step.last_command =
+            Some(LastCommand { title, code, tail, was_quiet: command.quiet, plan });
         let finished = match finished {
             Ok(finished) => finished,
             Err(error) => return Ok(Err(error)),

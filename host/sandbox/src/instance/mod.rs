@@ -288,5 +288,9 @@ fn plan(broker: &mut Broker, plan: wit::Plan) -> wasmtime::Result<Decision<Plan>
             Verdict::Changes { changes: changes.collect(), planned: broker.receive(planned)? }
         }
     };
-    Ok(Ok(Plan { verdict, changing_outputs: plan.changing_outputs, native: broker.step.last_command.take().and_then(|it| it.plan) }))
+    Ok(Ok(Plan {
+        verdict,
+        changing_outputs: plan.changing_outputs,
+        native: broker.step.last_command.take().and_then(|it| it.plan),
+    }))
 }

@@ -11,8 +11,8 @@ use super::{HoleKind, Manifest, ProjectReach, Template, is_name};
 #[serde(deny_unknown_fields)]
 pub struct Command {
     pub tool: String,
-/// What errors call it, if not by its program and first argument.
-pub title: Option<String>,
+    /// What errors call it, if not by its program and first argument.
+    pub title: Option<String>,
     /// The only steps in which it may run.
     pub steps: Vec<Step>,
     #[serde(default)]
@@ -135,9 +135,9 @@ pub struct Capture {
     /// Standard output is shown as well.
     #[serde(default)]
     pub echo: bool,
-/// It is the tool's own plan, as JSON. Policy is shown all of it, if it is a plan's last command.
-#[serde(default)]
-pub is_plan: bool,
+    /// It is the tool's own plan, as JSON. Policy is shown all of it, if it is a plan's last command.
+    #[serde(default)]
+    pub is_plan: bool,
     /// Members of a JSON object whose text is YAML. Each is read as a list of its documents.
     #[serde(default)]
     pub yaml_in: Vec<String>,

@@ -38,9 +38,9 @@ pub struct Manifest {
     /// `setup`, `check`, `plan` and `output` change nothing outside, so they may run before their turn.
     #[serde(default)]
     pub runs_ahead: bool,
-/// `plan` finds all that `check` would, so `check` is left out when a plan follows.
-#[serde(default)]
-pub plan_checks: bool,
+    /// `plan` finds all that `check` would, so `check` is left out when a plan follows.
+    #[serde(default)]
+    pub plan_checks: bool,
     /// JSON Schema of the provisioner's `configuration`.
     #[serde(default)]
     pub settings: Option<serde_json::Value>,

@@ -4,7 +4,7 @@ mod listing;
 pub mod secrets;
 
 use cofferdam_app::{Application, Applications, Event, Lowered, Purpose};
-use cofferdam_engine::{Failure, Goal, Observer, Outcome, Report, Request, Status};
+use cofferdam_engine::{Engine,Failure, Goal, Observer, Outcome, Report, Request, Status};
 use cofferdam_model::{Diagnostic, Severity};
 use serde_json::json;
 
@@ -113,4 +113,14 @@ fn facts(report: &Report) -> Vec<(&'static str, String)> {
     let output = |name: &str| report.stages.iter().find_map(|stage| stage.outputs.get(name));
     let outputs = RECORDED.map(|(name, fact)| Some((fact, output(name)?.masked().to_text())));
     outputs.into_iter().chain([report.run.clone().map(|run| ("run", run))]).flatten().collect()
+}
+
+/// The engine with the applications' deployments in its project, if there is an `app.yaml`.
+pub fn including_applications(engine: &Engine) -> Result<Option<Engine>, Failure> {
+    let project = &engine.project;
+    if !Applications::exist_in(&project.root) {
+        return Ok(None);
+    }
+    let lowered = Applications::read(&project.root)?.lower(project, None, Purpose::Secrets)?;
+    Ok(Some(engine.with_project(lowered.project)))
 }
