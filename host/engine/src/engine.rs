@@ -170,7 +170,11 @@ impl Engine {
     }
 
     /// With `whole_project`, also checks the documents that none of them uses.
-    pub fn validate_each(&self, listings: Vec<Listing>, whole_project: bool) -> Result<Vec<Validation>, Failure> {
+    pub fn validate_each(
+        &self,
+        listings: Vec<Listing>,
+        whole_project: bool,
+    ) -> Result<Vec<Validation>, Failure> {
         let mut found = if whole_project { self.project.check_all().0 } else { Vec::new() };
         let mut validations = Vec::new();
         for listing in listings {

@@ -30,9 +30,12 @@ pub fn validate(
     terminal: &Terminal,
     deployment: Option<&str>,
 ) -> Result<Exit, Failure> {
-    let with_applications = if deployment.is_none() { super::app::including_applications(engine)? } else { None };
+    let with_applications =
+        if deployment.is_none() { super::app::including_applications(engine)? } else { None };
     let (validations, also) = match with_applications {
-        Some(whole) => (whole.validate_each(engine.project.deployments(), true)?, "app.yaml is valid\n"),
+        Some(whole) => {
+            (whole.validate_each(engine.project.deployments(), true)?, "app.yaml is valid\n")
+        }
         None => (engine.validate(deployment)?, ""),
     };
     let counted =
@@ -43,7 +46,8 @@ pub fn validate(
     });
     Ok(terminal.result(
         Exit::Done,
-        &json!({"deployments": validations}), &(lines.collect::<String>() + also),
+        &json!({"deployments": validations}),
+        &(lines.collect::<String>() + also),
     ))
 }
 

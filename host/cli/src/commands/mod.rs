@@ -79,9 +79,11 @@ fn in_project(
         _ => Ok(None),
     };
     match command {
-        ProjectCommand::Doctor { deployment } => {
-            doctor::report(naming(&deployment)?.as_ref().unwrap_or(engine), terminal, deployment.as_deref())
-        }
+        ProjectCommand::Doctor { deployment } => doctor::report(
+            naming(&deployment)?.as_ref().unwrap_or(engine),
+            terminal,
+            deployment.as_deref(),
+        ),
         ProjectCommand::List => Ok(documents::list(engine, terminal)),
         ProjectCommand::Validate { deployment } => {
             documents::validate(engine, terminal, deployment.as_deref())

@@ -34,7 +34,8 @@ impl Run<'_> {
             file.seal(key);
             file.is_partial = self.parts.iter().any(|part| !part.is_selected);
             file.commit = self.commit.clone();
-            file.arguments = self.request.arguments.iter().map(|it| self.host.masker.mask(it)).collect();
+            file.arguments =
+                self.request.arguments.iter().map(|it| self.host.masker.mask(it)).collect();
         }
         self.review = Some(Review { file, key });
         Ok(())

@@ -4,7 +4,7 @@ mod listing;
 pub mod secrets;
 
 use cofferdam_app::{Application, Applications, Event, Lowered, Purpose};
-use cofferdam_engine::{Engine,Failure, Goal, Observer, Outcome, Report, Request, Status};
+use cofferdam_engine::{Engine, Failure, Goal, Observer, Outcome, Report, Request, Status};
 use cofferdam_model::{Diagnostic, Severity};
 use serde_json::json;
 
