@@ -95,6 +95,7 @@ fixed:
 commands:
   install:
     tool: sh
+    title: ansible-galaxy
     steps: [setup]
     args:
       - &launcher "{host:stage}/run-ansible.sh"
@@ -147,6 +148,7 @@ commands:
 
   play: &play
     tool: sh
+    title: ansible-playbook
     steps: [apply, destroy]
     args: [*launcher, "{host:state}", "{tool:ansible}", *inventory, *files, *variables, *playbooks, *role,
       *arguments, *given, *become, *check, *diff, *verbose]

@@ -76,7 +76,6 @@ fn an_outputs_name_holds_no_control_character() {
 }
 
 #[test]
-#[ignore = "the record masks the host's own words too"]
 fn a_sensitive_output_does_not_blank_out_the_records_own_words() {
     let project = installed();
     project.write("scripts/later.sh", "");

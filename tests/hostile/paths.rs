@@ -79,7 +79,6 @@ fn state_is_claimed_only_within_the_stage() {
 }
 
 #[test]
-#[ignore = "`unmanaged` is not checked against the manifest's `state`"]
 fn a_source_is_not_passed_off_as_state() {
     installed()
         .tries("claim_unmanaged", "source/main.txt")

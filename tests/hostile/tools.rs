@@ -158,7 +158,6 @@ fn the_host_follows_no_link_or_pipe_that_a_tool_plants() {
 }
 
 #[test]
-#[ignore = "`state adopt` follows a link in the state folder"]
 fn adopted_state_does_not_follow_a_planted_link() {
     let project = installed();
     project.confining(r#"ln -s "$ROOT/../home" "$STATE/folder""#).exits(0);

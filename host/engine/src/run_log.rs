@@ -57,7 +57,9 @@ impl RunLog {
             members.extend(described);
         }
         // These are our own words, which readers rely on, whatever a short secret may spell.
-        let is_ours = |key: &str| ["event", "run", "step", "decision"].contains(&key);
+        let is_ours = |key: &str| {
+            ["event", "run", "stage", "step", "decision", "status", "outcome"].contains(&key)
+        };
         members
             .iter_mut()
             .filter(|(key, _)| !is_ours(key))

@@ -27,7 +27,7 @@ pub fn adopt(situation: &Situation, from: Option<&str>) -> Result<String, Failur
         let Some(home) = situation.local_file().filter(|_| situation.lacks_local_state()) else {
             return situation.check().map(|()| String::new()).map_err(refuse);
         };
-        move_file(&file, &home)?;
+        move_file(&file, &home, &host.layout.tool_state(deployment, &stage.name))?;
         format!("moved `{}` to `{}`", situation.state.unmanaged, home.display())
     } else if let Some(orphan) = choose(situation, from).map_err(refuse)? {
         if orphan.record.target != record.target {
@@ -92,7 +92,13 @@ fn choose<'a>(
 }
 
 /// The original goes only once the copy is safely on disk.
-fn move_file(from: &Path, to: &Path) -> io::Result<()> {
+fn move_file(from: &Path, to: &Path, state_folder: &Path) -> io::Result<()> {
+    // A tool can write the state folder, and may have left a link in it.
+    if let Some(link) =
+        to.ancestors().take_while(|it| *it != state_folder).find(|it| it.is_symlink())
+    {
+        return Err(io::Error::other(format!("`{}` is a link; remove it", link.display())));
+    }
     fs_err::create_dir_all(to.parent().unwrap_or(to))?;
     cofferdam_sandbox::replace_file(to, &fs_err::read(from)?)?;
     fs_err::remove_file(from)

@@ -17,6 +17,14 @@ const SHORTEST_LINE: usize = 8;
 pub fn forms(secret: &str) -> BTreeSet<String> {
     let bare = secret.trim_matches(['\r', '\n']);
     let mut forms = Vec::from_iter(unencoded(secret));
+    // A tool may quote a secret's lines one by one, or quote it for Python or a shell, and then
+    // print that as JSON.
+    let quoted: Vec<_> = forms
+        .iter()
+        .filter(|it| it.len() >= SHORTEST_ENCODED)
+        .flat_map(|it| quoted_forms(it))
+        .collect();
+    forms.extend(quoted.iter().flat_map(|form| json_forms(form)).chain(quoted.clone()));
     for text in BTreeSet::from([secret, bare]) {
         if text.len() >= SHORTEST_ENCODED {
             let once = json_forms(text);
@@ -70,6 +78,14 @@ fn json_forms(text: &str) -> BTreeSet<String> {
         escaping(|c| matches!(c, '<' | '>' | '&' | '\u{2028}' | '\u{2029}')),
         escaping(|c| c > '~'),
     ])
+}
+
+/// As it is; inside Python's `repr`, with either quote; and inside a shell's single quotes.
+fn quoted_forms(text: &str) -> BTreeSet<String> {
+    let python =
+        text.replace('\\', "\\\\").replace('\n', "\\n").replace('\r', "\\r").replace('\t', "\\t");
+    let shell = [r#"'"'"'"#, r"'\''"].map(|quote| text.replace('\'', quote));
+    [text.to_owned(), python.replace('\'', "\\'"), python].into_iter().chain(shell).collect()
 }
 
 fn hcl_form(text: &str) -> String {

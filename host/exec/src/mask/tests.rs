@@ -190,3 +190,17 @@ fn any_split_gives_the_same_lines_and_no_secret() {
         prop_assert!(!masker.reveals(&masker.mask(&String::from_utf8_lossy(&output))));
     });
 }
+
+#[test]
+fn masks_what_python_and_shells_quote_and_lines_as_json() {
+    let masker = knowing(&["pa\"ss'word-1", "{\"a\": \"hunter2\",\n \"b\": \"hunter3\"}"]);
+    for form in [
+        r#"pa"ss\'word-1"#,
+        r#"pa\"ss\\'word-1"#,
+        r#"pa"ss'\''word-1"#,
+        r#"pa\"ss'\"'\"'word-1"#,
+        r#"{\"a\": \"hunter2\","#,
+    ] {
+        assert_eq!(masker.mask(form), "***");
+    }
+}

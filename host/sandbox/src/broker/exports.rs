@@ -10,6 +10,13 @@ use crate::manifest::is_name;
 use crate::prepare::fits_environment;
 
 impl Broker {
+    /// Whether an output is only the very value of a secret that the stage has.
+    fn is_granted_anyway(&self, output: &str) -> bool {
+        let mut secrets =
+            self.inputs.granted_secrets.iter().map(|name| pointer::child("/secrets", name));
+        secrets.any(|secret| self.inputs.same(output, &secret).unwrap_or(false))
+    }
+
     /// The entry for an input; `None` for a null.
     pub(super) fn export(&self, pointer: &str) -> Decision<Option<(String, String)>> {
         let keys = pointer::segments(pointer).unwrap_or_default();
@@ -43,7 +50,7 @@ impl Broker {
             )
         } else if commands.any(|command| command.exports && command.env.contains_key(name)) {
             refuse(format!("`{name}` is set by the deployer itself"), "rename it")
-        } else if kind == "outputs" && value.has_secret() {
+        } else if kind == "outputs" && value.has_secret() && !self.is_granted_anyway(pointer) {
             let hint = format!(
                 "declare a variable with `store: constant` and `value: ${{output:STAGE.{name}}}`"
             );

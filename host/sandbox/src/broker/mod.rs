@@ -122,9 +122,10 @@ impl Broker {
             Ok(_) => ("allowed", None),
             Err(Error::NotFound(_)) => ("not_found", None),
             Err(Error::NotYetKnown) => ("not_yet_known", None),
-            Err(
-                Error::Denied(it) | Error::Unavailable(it) | Error::Invalid(it) | Error::Failed(it),
-            ) => ("refused", Some(it)),
+            Err(Error::Unavailable(it)) => ("unavailable", Some(it)),
+            Err(Error::Denied(it) | Error::Invalid(it) | Error::Failed(it)) => {
+                ("refused", Some(it))
+            }
             Err(Error::TimedOut | Error::Cancelled | Error::ToolFailed(_)) => ("stopped", None),
         };
         if let Some(Location::File(line)) = problem.and_then(|problem| problem.at.as_ref()) {

@@ -249,8 +249,12 @@ impl Broker {
             require_plain(file)?;
         }
         match self.sources.find(&state.unmanaged)? {
-            Some(found) if found.is_folder => {
-                Err(Error::denied(format!("`{}` is not a state file", state.unmanaged)))
+            Some(found) if found.is_folder || !self.sources.is_state(&found) => {
+                let names = self.deployer.manifest.state.written().join("`, `");
+                Err(Error::denied(format!(
+                    "`{}` is not a state file, whose name is like `{names}`",
+                    state.unmanaged
+                )))
             }
             _ => Ok(()),
         }

@@ -161,6 +161,7 @@ fn reads(manifest: &Manifest) -> Vec<String> {
             .read
             .iter()
             .chain(&preset.programs)
+            .chain(&preset.helpers)
             .map(String::as_str)
             .collect::<Vec<_>>()
             .join(", ");
