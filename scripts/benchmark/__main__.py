@@ -33,7 +33,10 @@ os.environ |= {
     "HELMFILE_UPGRADE_NOTICE_DISABLED": "1",
 }
 
-print("| Work | Cofferdam | Peer | Speed-up | Bare tool | Overhead |\n|---|---|---|---|---|---|", flush=True)
+print(
+    "| Work | Cofferdam | Peer | Speed-up | Bare tool | Overhead |\n|---|---|---|---|---|---|",
+    flush=True,
+)
 for name in names:
     (lab / name).mkdir()
     GROUPS[name](lab / name)

@@ -49,7 +49,9 @@ def run(folder: Path, *argv: str | Path, ok: Sequence[int] = (0,)) -> Sample:
 
     with tempfile.TemporaryFile("w+") as stdout, tempfile.TemporaryFile("w+") as stderr:
         started = time.perf_counter()
-        process = subprocess.Popen(argv, cwd=folder, stdin=subprocess.DEVNULL, stdout=stdout, stderr=stderr)
+        process = subprocess.Popen(
+            argv, cwd=folder, stdin=subprocess.DEVNULL, stdout=stdout, stderr=stderr
+        )
         threading.Thread(target=watch, args=[Path(f"/proc/{process.pid}/status")]).start()
         code = process.wait()
         seconds = time.perf_counter() - started
@@ -57,7 +59,9 @@ def run(folder: Path, *argv: str | Path, ok: Sequence[int] = (0,)) -> Sample:
         stdout.seek(0)
         stderr.seek(0)
         if code not in ok:
-            sys.exit(f"{argv} in {folder} exited with {code}:\n{stderr.read()[-3000:]}{stdout.read()[-1000:]}")
+            sys.exit(
+                f"{argv} in {folder} exited with {code}:\n{stderr.read()[-3000:]}{stdout.read()[-1000:]}"
+            )
         return Sample(seconds, peak / 1024, stdout=stdout.read())
 
 

@@ -30,10 +30,27 @@ def helm(folder: Path) -> None:
 
     def ours_first() -> Sample:
         root, space = fresh("cofferdam"), spaces["cofferdam"]
-        documents = [document("module", it, type="helm", source={"source_path": "chart"}, configuration={"text": it}) for it in NAMES]
-        documents.append(document("namespace", space, modules=[{"name": it, "module": it} for it in NAMES]))
-        steps = {"provisioners": [{"name": "helm", "tool": "helm"}], "execution": [{"name": "all", "provisioner": "helm"}]}
-        documents += [document("workspace", space, namespaces=[space], **steps), document("deployment", space, workspace=space)]
+        documents = [
+            document(
+                "module",
+                it,
+                type="helm",
+                source={"source_path": "chart"},
+                configuration={"text": it},
+            )
+            for it in NAMES
+        ]
+        documents.append(
+            document("namespace", space, modules=[{"name": it, "module": it} for it in NAMES])
+        )
+        steps = {
+            "provisioners": [{"name": "helm", "tool": "helm"}],
+            "execution": [{"name": "all", "provisioner": "helm"}],
+        }
+        documents += [
+            document("workspace", space, namespaces=[space], **steps),
+            document("deployment", space, workspace=space),
+        ]
         write(root / "all.yaml", "".join(documents))
         return cofferdam(root, "deploy", "--yes", expect={"applied"})
 
@@ -42,7 +59,15 @@ def helm(folder: Path) -> None:
 
     def helmfile_first(program: str = "helm") -> Sample:
         root = fresh("helmfile")
-        releases = [{"name": it, "namespace": spaces["helmfile"], "chart": "./chart", "values": [{"text": it}]} for it in NAMES]
+        releases = [
+            {
+                "name": it,
+                "namespace": spaces["helmfile"],
+                "chart": "./chart",
+                "values": [{"text": it}],
+            }
+            for it in NAMES
+        ]
         write(root / "helmfile.yaml", json.dumps({"releases": releases}))
         return sync(program)
 
@@ -50,7 +75,14 @@ def helm(folder: Path) -> None:
         root, started = fresh("bare"), time.perf_counter()
         options = ["./chart", "--namespace", spaces["bare"], "--create-namespace", "--wait"]
         with ThreadPoolExecutor(len(NAMES)) as pool:
-            list(pool.map(lambda it: run(root, "helm", "upgrade", "--install", it, *options, "--set", f"text={it}"), NAMES))
+            list(
+                pool.map(
+                    lambda it: run(
+                        root, "helm", "upgrade", "--install", it, *options, "--set", f"text={it}"
+                    ),
+                    NAMES,
+                )
+            )
         return Sample(time.perf_counter() - started, starts=len(NAMES))
 
     program = shutil.which("helm") or "helm"
@@ -58,9 +90,14 @@ def helm(folder: Path) -> None:
     ours, peer, bare = medians(ours_first, helmfile_first, bare_first)
     peer.starts = starts
     texts = ["get", "configmaps", "--output=jsonpath={.items[*].data.text}", "--namespace"]
-    agree(" ".join(sorted(NAMES)), *(run(folder, "kubectl", *texts, space).stdout for space in spaces.values()))
+    agree(
+        " ".join(sorted(NAMES)),
+        *(run(folder, "kubectl", *texts, space).stdout for space in spaces.values()),
+    )
     row("20 Helm releases: first install", ours, peer, bare)
 
-    ours, peer = medians(lambda: cofferdam(folder / "cofferdam", "deploy", "--yes", expect={"unchanged"}), sync)
+    ours, peer = medians(
+        lambda: cofferdam(folder / "cofferdam", "deploy", "--yes", expect={"unchanged"}), sync
+    )
     peer.starts = counting(folder, program, sync)
     row("20 Helm releases: unchanged", ours, peer)

@@ -49,9 +49,15 @@ class Work:
                 write(root / f"s{index}/terragrunt.hcl", self.unit(index))
         if side == "cofferdam":
             names = [f"s{index}" for index in range(self.count)]
-            provisioners = [{"name": it, "tool": "terraform", "source": {"source_path": it}} for it in names]
+            provisioners = [
+                {"name": it, "tool": "terraform", "source": {"source_path": it}} for it in names
+            ]
             execution = [
-                {"name": it, "provisioner": it, "depends_on": [f"s{self.parent(index)}"] if index else []}
+                {
+                    "name": it,
+                    "provisioner": it,
+                    "depends_on": [f"s{self.parent(index)}"] if index else [],
+                }
                 for index, it in enumerate(names)
             ]
             workspace = document("workspace", "all", provisioners=provisioners, execution=execution)
@@ -74,11 +80,21 @@ class Work:
 
     def terragrunt(self, *options: str, tool: str | None = None) -> Sample:
         # Its provider cache is not safe for units that start side by side.
-        flags = ["--non-interactive", "--no-auto-provider-cache-dir", "--tf-path", tool or self.tool, *options]
+        flags = [
+            "--non-interactive",
+            "--no-auto-provider-cache-dir",
+            "--tf-path",
+            tool or self.tool,
+            *options,
+        ]
         return run(self.folder / "terragrunt", "terragrunt", "run", "--all", *flags, "--", "apply")
 
     def terragrunt_starts(self) -> int:
-        return counting(self.folder, shutil.which(self.tool) or self.tool, lambda tool: self.terragrunt(tool=tool))
+        return counting(
+            self.folder,
+            shutil.which(self.tool) or self.tool,
+            lambda tool: self.terragrunt(tool=tool),
+        )
 
     def bare_first(self) -> Sample:
         """Our own commands. Each `init` waits for nothing, and the rest only for the parent's output."""
@@ -90,7 +106,9 @@ class Work:
             inits[index].result()
             if parent is not None:
                 done[parent].wait()
-                value = json.loads((root / f"s{parent}/out.json").read_text())[f"out{parent}"]["value"]
+                value = json.loads((root / f"s{parent}/out.json").read_text())[f"out{parent}"][
+                    "value"
+                ]
                 write(stage / "in.auto.tfvars.json", json.dumps({f"out{parent}": value}))
             run(stage, "tofu", "plan", "-input=false", "-detailed-exitcode", "-out=plan", ok=[2])
             run(stage, "tofu", "show", "-json", "plan")
@@ -99,7 +117,10 @@ class Work:
             done[index].set()
 
         with ThreadPoolExecutor(CORES) as early, ThreadPoolExecutor(2 * CORES) as pool:
-            inits = [early.submit(run, root / f"s{index}", "tofu", "init", "-input=false") for index in range(self.count)]
+            inits = [
+                early.submit(run, root / f"s{index}", "tofu", "init", "-input=false")
+                for index in range(self.count)
+            ]
             list(pool.map(rest, range(self.count)))
         return Sample(time.perf_counter() - started, starts=5 * self.count)
 
@@ -108,14 +129,31 @@ class Work:
         started = time.perf_counter()
         with ThreadPoolExecutor(2 * CORES) as pool:
             stages = [self.folder / f"bare/s{index}" for index in range(self.count)]
-            list(pool.map(lambda stage: run(stage, "tofu", "plan", "-input=false", "-detailed-exitcode"), stages))
+            list(
+                pool.map(
+                    lambda stage: run(stage, "tofu", "plan", "-input=false", "-detailed-exitcode"),
+                    stages,
+                )
+            )
         return Sample(time.perf_counter() - started, starts=self.count)
 
     def check_last_output(self, with_bare: bool = True) -> None:
         stage, name = f"s{self.count - 1}", f"out{self.count - 1}"
         results = [
-            json.loads(cofferdam(self.folder / "cofferdam", "output", f"{stage}.{name}").stdout)["value"],
-            run(self.folder / "terragrunt" / stage, "terragrunt", "run", "--tf-path", "tofu", "--", "output", "-raw", name).stdout,
+            json.loads(cofferdam(self.folder / "cofferdam", "output", f"{stage}.{name}").stdout)[
+                "value"
+            ],
+            run(
+                self.folder / "terragrunt" / stage,
+                "terragrunt",
+                "run",
+                "--tf-path",
+                "tofu",
+                "--",
+                "output",
+                "-raw",
+                name,
+            ).stdout,
         ]
         if with_bare:
             results.append(run(self.folder / "bare" / stage, "tofu", "output", "-raw", name).stdout)
@@ -129,12 +167,16 @@ class Work:
 def deploy_twice(work: Work) -> None:
     work.reset("terragrunt")
     starts = work.terragrunt_starts()
-    ours, peer, bare = medians(lambda: work.first("cofferdam"), lambda: work.first("terragrunt"), work.bare_first)
+    ours, peer, bare = medians(
+        lambda: work.first("cofferdam"), lambda: work.first("terragrunt"), work.bare_first
+    )
     peer.starts = starts
     work.check_last_output()
     row(f"First deploy: {work}", ours, peer, bare)
 
-    ours, peer, bare = medians(lambda: work.ours(expect={"unchanged"}), work.terragrunt, work.bare_again)
+    ours, peer, bare = medians(
+        lambda: work.ours(expect={"unchanged"}), work.terragrunt, work.bare_again
+    )
     peer.starts = work.terragrunt_starts()
     row(f"Unchanged: {work}", ours, peer, bare)
 
@@ -151,7 +193,15 @@ def one_edit(folder: Path) -> None:
     row(f"First deploy: {work}", ours, peer)
 
     def git(*args: str) -> None:
-        run(folder / "terragrunt", "git", "-c", "user.name=bench", "-c", "user.email=bench@example.invalid", *args)
+        run(
+            folder / "terragrunt",
+            "git",
+            "-c",
+            "user.name=bench",
+            "-c",
+            "user.email=bench@example.invalid",
+            *args,
+        )
 
     write(folder / "terragrunt/.gitignore", ".terragrunt-cache\n.terraform*\n*.tfstate*\n")
     git("init")
@@ -175,16 +225,23 @@ def one_edit(folder: Path) -> None:
     ours, peer = medians(changed, terragrunt)
     work.check_last_output(with_bare=False)
     row("One of 50 edited, `--changed`, against a full run", ours, peer)
-    row("The same, against its git filter", *medians(changed, lambda: terragrunt("--filter", "[HEAD~1...HEAD]")))
+    row(
+        "The same, against its git filter",
+        *medians(changed, lambda: terragrunt("--filter", "[HEAD~1...HEAD]")),
+    )
 
 
 def no_op(folder: Path) -> None:
     def measure(work: Work) -> None:
-        ours, peer = medians(lambda: work.first("cofferdam", "unchanged"), lambda: work.first("terragrunt"))
+        ours, peer = medians(
+            lambda: work.first("cofferdam", "unchanged"), lambda: work.first("terragrunt")
+        )
         row(f"A tool that does nothing: chain of {work.count}", ours, peer)
 
     # Terragrunt wants a version from it, and Cofferdam nothing.
-    write(folder / "bin/nothing", '#!/bin/sh\ncase $1 in *version) echo "OpenTofu v1.11.5";; esac\n')
+    write(
+        folder / "bin/nothing", '#!/bin/sh\ncase $1 in *version) echo "OpenTofu v1.11.5";; esac\n'
+    )
     (folder / "bin/nothing").chmod(0o755)
     for count in [1, 500]:
         measure(NoOpWork(folder, "chain", count, tool=str(folder / "bin/nothing")))
