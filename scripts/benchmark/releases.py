@@ -11,7 +11,7 @@ from pathlib import Path
 from .measure import Sample, agree, cofferdam, counting, document, medians, row, run, write
 
 NAMES = [f"r{index}" for index in range(20)]
-TEMPLATE = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: {{ .Release.Name }}}\ndata: {text: {{ .Values.text | quote }}}\n"
+TEMPLATE = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: {{ .Release.Name }} }\ndata: {text: {{ .Values.text | quote }} }\n"
 
 
 def helm(folder: Path) -> None:
@@ -25,7 +25,7 @@ def helm(folder: Path) -> None:
         root = folder / side
         shutil.rmtree(root, ignore_errors=True)
         write(root / "chart/Chart.yaml", "apiVersion: v2\nname: note\nversion: 0.1.0\n")
-        write(root / "chart/templates/note.yaml", TEMPLATE.replace("}}}", "}} }"))
+        write(root / "chart/templates/note.yaml", TEMPLATE)
         return root
 
     def ours_first() -> Sample:
@@ -68,7 +68,7 @@ def helm(folder: Path) -> None:
             }
             for it in NAMES
         ]
-        write(root / "helmfile.yaml", json.dumps({"releases": releases}))
+        write(root / "helmfile.yaml", f"releases: {json.dumps(releases)}\n")
         return sync(program)
 
     def bare_first() -> Sample:

@@ -47,6 +47,9 @@ class Work:
             write(root / f"s{index}/main.tf", self.module(index))
             if side == "terragrunt":
                 write(root / f"s{index}/terragrunt.hcl", self.unit(index))
+                # Its git filter works in a temporary checkout, which must find the state too.
+                backend = f'backend "local" {{ path = "{root}/s{index}.tfstate" }}'
+                write(root / f"s{index}/backend.tf", f"terraform {{\n{backend}\n}}\n")
         if side == "cofferdam":
             names = [f"s{index}" for index in range(self.count)]
             provisioners = [
