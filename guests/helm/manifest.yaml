@@ -1,8 +1,9 @@
 format: 1
 name: helm
 description: Installs a Helm release for each helm module. Works with Helm 3 and 4.
-steps: [setup, check, plan, show_plan, apply, output, plan_destroy, destroy, propose]
+steps: [setup, check, plan, show_plan, apply, output, plan_destroy, destroy, exec, propose]
 cacheable: [setup, check]
+runs_ahead: true
 settings:
   type: object
   additionalProperties: false
@@ -103,6 +104,9 @@ commands:
       # Given an empty kubeconfig, Helm would try the cluster that it runs in, and then localhost.
       KUBERNETES_SERVICE_HOST: "{chosen:flag}"
       KUBERNETES_MASTER: (the kubeconfig names no cluster)
+      # Helm is short-lived, and by default spends a fifth of its time collecting garbage.
+      GOGC: "400"
+      GOMEMLIMIT: 512MiB
     holes:
       kubeconfig: {format: text}
     capture: {format: json, keep: ["*"]}
@@ -130,7 +134,7 @@ commands:
         - hooks.*.kind
         - hooks.*.name
         - hooks.*.events
-      hold: [config.*, manifest.*.*, manifest.*.metadata.*, hooks.*.manifest]
+      hold: [config.*, chart.templates.*.data, chart.values, manifest.*.*, manifest.*.metadata.*, hooks.*.manifest]
   dry-run:
     <<: *cluster
     steps: [plan, output]
@@ -193,4 +197,10 @@ commands:
     steps: [apply, destroy]
     args: [uninstall, "{release:name}", *namespace, --ignore-not-found, --wait, *timeout, *kubeconfig, *kubeconfig_file, *kubeconfig_elsewhere]
     capture: null
+    quiet: false
+  exec:
+    <<: *cluster
+    steps: [exec]
+    args: [*kubeconfig, *kubeconfig_file, *kubeconfig_elsewhere, {repeat: ["{argument:argument}"]}]
+    capture: {format: text}
     quiet: false

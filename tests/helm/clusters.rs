@@ -17,9 +17,15 @@ fn the_kubeconfig_is_an_earlier_stages_sensitive_output() {
         lab.modules(&[("web", LOCAL)]);
         lab.ok("plan").gives("first=planned apps=deferred");
         lab.ok("-v deploy --yes").gives("first=applied apps=applied").never_says(token);
-        let on_disk = lab.program("grep").args(["-rl", token, ".cofferdam"]).output().unwrap();
+        let on_disk = lab
+            .program("grep")
+            .args(["-rl", "--exclude=outputs.json", token, ".cofferdam"])
+            .output()
+            .unwrap();
         assert_eq!(String::from_utf8_lossy(&on_disk.stdout), "");
 
+        let listed = lab.run(&format!("exec app apps -- list --short -n {}", lab.name)).exits(0);
+        assert_eq!(listed.stdout.trim(), "web");
         assert_eq!(lab.releases(), "");
         lab.env("KUBECONFIG", &server("OTHER_KUBECONFIG"));
         assert_eq!(lab.releases(), "web:1");

@@ -111,7 +111,8 @@ metadata: {name: migrate, annotations: {helm.sh/hook: 'pre-install,pre-upgrade'}
         assert!(shown.stdout.matches(r#""release""#).count() >= 2, "{shown}");
 
         lab.write("chart/templates/secret.yaml", SECRET.replace(".Values", "(randAlpha 20)"));
-        lab.ok("deploy --yes");
+        lab.ok("plan --out ../random.plan");
+        lab.ok("deploy --plan ../random.plan").gives("apps=applied");
         assert_eq!(lab.changes(&lab.ok("plan")), ["update web", "update web/Secret/web"]);
     });
 }
@@ -259,6 +260,46 @@ fn a_release_whose_name_is_also_a_password_is_still_found() {
     lab.ok("deploy --yes").gives("apps=unchanged");
     lab.ok("destroy --force").gives("apps=destroyed");
     assert_eq!(lab.releases(), "");
+}
+
+#[test]
+fn a_v1_stage_deploys_only_its_helm_namespaces() {
+    let mut lab = lab();
+    let name = lab.name.clone();
+    for (kind, document, spec) in [
+        (
+            "deployment",
+            "app",
+            format!(
+                "workspace: {{name: w, file: workspace-{name}.yaml}}, environments: [environment-e.yaml], stages: [{{name: apps, provisioner: h, helm_namespaces: [{name}]}}]"
+            ),
+        ),
+        (
+            "workspace",
+            &name,
+            format!(
+                "provisioners: [{{name: h, provisioner: helm}}], namespaces: [{{name: {name}, file: namespace-{name}.yaml}}, {{name: other, file: namespace-other.yaml}}]"
+            ),
+        ),
+        ("environment", "e", "secrets: [{key: PASS, store: environment, value: PASS}]".into()),
+        ("namespace", &name, "modules: [{name: m, file: module-web.yaml}]".into()),
+        ("namespace", "other", "modules: [{name: m, file: module-web.yaml}]".into()),
+        (
+            "module",
+            "web",
+            format!(
+                "type: helm, {LOCAL}, services: [{{name: app, environment: [{{key: P, secret: PASS}}]}}]"
+            ),
+        ),
+    ] {
+        let head = format!(
+            "apiVersion: strata.huybrechts.xyz/v1\nkind: {kind}\nmeta: {{name: {document}}}"
+        );
+        lab.write(&format!("{kind}-{document}.yaml"), format!("{head}\nspec: {{{spec}}}\n"));
+    }
+    lab.env("PASS", "correct-horse");
+    assert_eq!(lab.changes(&lab.ok("deploy --yes")), ["create web", "create web/Secret/web"]);
+    assert_eq!(lab.values("web")["web-app"], json!({"env": {"P": "correct-horse"}}));
 }
 
 #[test]

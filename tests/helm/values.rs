@@ -24,17 +24,28 @@ fn awkward_values_arrive_byte_for_byte() {
         &large,
     ];
     with_each_helm(|mut lab| {
-        let (mut declared, mut values, mut outputs) = (String::new(), String::new(), json!({}));
+        let [mut variables, mut secrets, mut values] = [const { String::new() }; 3];
+        let mut outputs = json!({});
         for (index, value) in awkward.iter().enumerate() {
             let key = format!("v{index}");
-            lab.write(&format!("values/{key}"), value.to_string() + "\n");
-            declared += &format!("{{key: {key}, store: file, value: values/{key}}}, ");
+            // In a document, `$$` keeps `${` from starting a token.
+            let written = json!(value.replace("${", "$${"));
+            variables += &format!("{{key: {key}, store: constant, value: {written}}}, ");
+            // The environment cannot hold the large one, and a file loses its last line end.
+            let store = if *value == large {
+                lab.write(&key, value);
+                "file"
+            } else {
+                lab.env(&key, value);
+                "environment"
+            };
+            secrets += &format!("{{key: {key}, store: {store}, value: {key}}}, ");
             outputs[&key] = json!(value);
             values += &format!(
                 "{key}: ['${{var:{key}}}', '${{secret:{key}}}', '${{output:first.{key}}}'], "
             );
         }
-        lab.environment = format!("variables: [{declared}], secrets: [{declared}]");
+        lab.environment = format!("variables: [{variables}], secrets: [{secrets}]");
         lab.after_outputs(&outputs);
         lab.modules(&[(
             "web",

@@ -101,11 +101,13 @@ impl Comparison {
         }
     }
 
+    /// What the objects are rendered from. They themselves may hold random text, and would make
+    /// every saved plan stale.
     pub fn planned(&self) -> Value {
         Value::List(vec![
             self.target.id.to_string().into(),
-            self.proposed.chart().into(),
-            self.proposed.contents(),
+            self.target.values.clone(),
+            self.proposed.part("chart").clone(),
             self.stored.as_ref().map(Revision::contents).into(),
         ])
     }

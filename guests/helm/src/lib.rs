@@ -16,8 +16,8 @@ mod target;
 mod values;
 
 use cofferdam_sdk::{
-    Action, Change, Command, Deployer, Effect, Error, Footprint, IndexMap, Outcome, Output, Plan,
-    Proposal, Result, Value, deployer, files, find_tool, inputs, log,
+    Action, Change, Command, Deployer, Effect, Error, Executed, Footprint, IndexMap, Outcome,
+    Output, Plan, Proposal, Result, Value, deployer, files, find_tool, inputs, log,
 };
 
 use chart::{Chart, Local};
@@ -194,6 +194,14 @@ impl Deployer for Helm {
 
     fn destroy(&mut self) -> Result<Effect> {
         removal::uninstall(&Cluster::read()?, &self.teardown).map(|()| Effect::Changed)
+    }
+
+    fn exec(&mut self) -> Result<Executed> {
+        let arguments = inputs::children("/run/arguments")?;
+        let Outcome { code, captured } =
+            Cluster::read()?.command("exec").fill_each("argument", arguments).outcome()?;
+        let printed = captured.as_str().unwrap_or_default().to_owned();
+        Ok(Executed { code, printed, returns: Vec::new() })
     }
 
     fn propose(&mut self) -> Result<Option<Proposal>> {

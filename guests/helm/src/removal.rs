@@ -24,8 +24,7 @@ impl Removal {
 
     pub fn changes(&self) -> Vec<Change> {
         // Helm leaves what hooks made where it is.
-        let objects =
-            Revision::of_objects(self.stored.0.get("manifest").cloned().unwrap_or_default());
+        let objects = Revision::of_objects(self.stored.part("manifest").clone());
         let mut changes = vec![self.id.change(Action::Delete)];
         changes.extend(objects.changes(&Revision::default(), &self.id));
         changes

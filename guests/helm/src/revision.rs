@@ -16,7 +16,7 @@ impl Revision {
         Self(Value::map([("manifest", objects)]))
     }
 
-    fn part(&self, key: &str) -> &Value {
+    pub fn part(&self, key: &str) -> &Value {
         self.0.get(key).unwrap_or(&Value::Null)
     }
 

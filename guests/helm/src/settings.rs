@@ -38,7 +38,7 @@ enum Kubeconfig {
 /// A cluster, and this stage's name in it.
 pub struct Cluster {
     kubeconfig: Kubeconfig,
-    context: Option<Value>,
+    has_context: bool,
     owner: Vec<(&'static str, String)>,
 }
 
@@ -59,7 +59,7 @@ impl Cluster {
         ];
         let owner = names.map(|(hole, at)| Ok((hole, label(&inputs::parse::<String>(at)?))));
         let owner = owner.into_iter().collect::<Result<_>>()?;
-        Ok(Self { kubeconfig, context: chosen(CONTEXT)?, owner })
+        Ok(Self { kubeconfig, has_context: chosen(CONTEXT)?.is_some(), owner })
     }
 
     pub fn mirror(self) -> Option<String> {
@@ -71,10 +71,9 @@ impl Cluster {
 
     /// One of the manifest's commands, aimed at this cluster.
     pub fn command(&self, name: &str) -> Command {
-        let is_chosen = !matches!(self.kubeconfig, Kubeconfig::Current) || self.context.is_some();
         let command = Command::new(name)
-            .fill_each("context", self.context.as_ref().map(|_| CONTEXT))
-            .flag("chosen", is_chosen);
+            .fill_each("context", self.has_context.then_some(CONTEXT))
+            .flag("chosen", self.is_chosen());
         match &self.kubeconfig {
             Kubeconfig::Current => command,
             Kubeconfig::Contents(contents) => command.data("kubeconfig", contents.clone()),
@@ -88,10 +87,17 @@ impl Cluster {
         self.owner.iter().fold(command, |command, (hole, name)| command.fill(hole, name))
     }
 
-    /// What a Helm command typed by hand needs, to reach the same context.
-    pub fn context_flag(&self) -> String {
-        let context = self.context.as_ref().and_then(Value::as_str);
-        context.map(|name| format!(" --kube-context {name}")).unwrap_or_default()
+    /// What the operator types to run Helm on this cluster.
+    pub fn by_hand(&self) -> Result<String> {
+        if !self.is_chosen() {
+            return Ok("helm".to_owned());
+        }
+        let input = inputs::parse::<String>;
+        Ok(format!("cofferdam exec {} {} --", input("/stage/deployment")?, input("/stage/name")?))
+    }
+
+    fn is_chosen(&self) -> bool {
+        !matches!(self.kubeconfig, Kubeconfig::Current) || self.has_context
     }
 }
 
@@ -99,10 +105,10 @@ impl Cluster {
 fn chosen(pointer: &str) -> Result<Option<Value>> {
     let value = inputs::get(pointer).optional()?;
     let name = pointer.rsplit('/').next().unwrap_or_default();
+    // Whether a secret is empty cannot be told. An empty kubeconfig fails by itself.
     let problem = match &value {
         Some(Value::Null) => "is empty",
         Some(Value::Text(text)) if ["", "null"].contains(&text.trim()) => "is empty",
-        // Whether a secret is empty cannot be told. An empty kubeconfig fails by itself.
         Some(Value::Secret(_)) if pointer == CONTEXT => "cannot hold a secret",
         _ => return Ok(value),
     };

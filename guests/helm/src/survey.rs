@@ -46,8 +46,8 @@ impl Installed {
             _ => return Ok(()),
         };
         Err(Error::failed(format!("the release `{id}` is stuck in `{status}`")).hint(format!(
-            "if nothing is still working on it, run `helm {verb} {name} --namespace {namespace}{}`",
-            cluster.context_flag()
+            "if nothing is still working on it, run `{} {verb} {name} --namespace {namespace}`",
+            cluster.by_hand()?
         )))
     }
 }
