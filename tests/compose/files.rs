@@ -21,7 +21,7 @@ services:
     configs: [{source: settings, target: /settings, mode: 0440}]
     secrets: [key]
 configs:
-  settings: {file: ../shared/settings.txt}
+  settings: {file: ../common/settings.txt}
 secrets:
   key: {file: key.txt}
 "#;
@@ -34,12 +34,12 @@ fn relative_paths_and_values_work(lab: Lab) {
     );
     lab.written(&format!("\u{feff}{}", FILE.replace('\n', "\r\n")));
     lab.module(
-        "compose_file: web/compose.yml, files: [{source: shared/more.txt, target: extra.txt}]",
+        "compose_file: web/compose.yml, files: [{source: common/more.txt, target: extra.txt}]",
     );
     project
         .write("web/app.env", "QUOTED='it's \"a\" $b #c {{'\r\nHASH=$2a$08$xyz\r\nFLAG=loses\r\n");
     project.write("web/my data/seed", "").write("web/key.txt", "key $1\n");
-    project.write("shared/settings.txt", "one {{ $x }}\n").write("shared/more.txt", "more\n");
+    project.write("common/settings.txt", "one {{ $x }}\n").write("common/more.txt", "more\n");
     lab.deploy("applied");
     for (key, expected) in [
         ("VERSION", "1.10"),
@@ -66,7 +66,7 @@ fn relative_paths_and_values_work(lab: Lab) {
     lab.inside("app", "echo written > /data/seed");
     lab.deploy("unchanged");
     let before = lab.container("app");
-    project.write("shared/settings.txt", "two\n");
+    project.write("common/settings.txt", "two\n");
     assert_eq!(lab.plan(""), "update app");
     lab.deploy("applied");
     assert_eq!(read(), "two\nkey $1\nmore\n");

@@ -108,14 +108,14 @@ fn dependencies_are_fetched_and_dropped() {
     with_each_helm(|lab| {
         lab.publish("db", "1.0.0");
         lab.publish("cache", "1.0.0");
-        lab.chart("shared/common", "common", "1.0.0");
-        lab.edit("shared/common/templates/secret.yaml", ".Name }}", ".Name }}-common");
+        lab.chart("library/common", "common", "1.0.0");
+        lab.edit("library/common/templates/secret.yaml", ".Name }}", ".Name }}-common");
         let bare = lab.read("chart/Chart.yaml");
         let dependencies = format!(
             "dependencies:
   - {{name: db, version: ^1, repository: '{}'}}
   - {{name: cache, version: 1.0.0, repository: '{}'}}
-  - {{name: common, version: 1.0.0, repository: 'file://../shared/common'}}\n",
+  - {{name: common, version: 1.0.0, repository: 'file://../library/common'}}\n",
             lab.repository(),
             lab.registry()
         );

@@ -11,13 +11,13 @@ fn project() -> Project {
 
 /// A repository beside the project with a module in it, which makes one resource.
 fn module_repository(project: &Project) -> String {
-    project.write("../shared/main.tf", "resource \"terraform_data\" \"shared\" {}\n");
+    project.write("../library/main.tf", "resource \"terraform_data\" \"shared\" {}\n");
     for args in
         ["init -q", "add .", "-c user.name=test -c user.email=test@localhost commit -qm first"]
     {
-        by_hand(project, "git", &format!("-C ../shared {args}"));
+        by_hand(project, "git", &format!("-C ../library {args}"));
     }
-    project.outside.join("shared").display().to_string()
+    project.outside.join("library").display().to_string()
 }
 
 const MODULE: &str = r#"

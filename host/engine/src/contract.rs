@@ -101,6 +101,9 @@ impl Engine {
     }
 }
 
+/// A sample gives these steps nothing to work on.
+const NEED_THE_OPERATOR: [Step; 2] = [Step::Propose, Step::Exec];
+
 struct Trial<'a> {
     engine: &'a Engine,
     name: &'a str,
@@ -180,7 +183,10 @@ impl Trial<'_> {
     fn run_remaining_steps(&mut self) -> Held {
         for step in self.deployer.clone().manifest.steps.iter().copied() {
             let is_change = [Step::Apply, Step::Destroy].contains(&step);
-            if !is_change && step != Step::Propose && !self.succeeded.contains(step.name()) {
+            if !is_change
+                && !NEED_THE_OPERATOR.contains(&step)
+                && !self.succeeded.contains(step.name())
+            {
                 self.run(Goal::Step(step))?;
             }
         }
@@ -193,7 +199,8 @@ impl Trial<'_> {
     }
 
     fn ran_every_step(&self) -> Held {
-        let listed = self.deployer.manifest.steps.iter().filter(|step| **step != Step::Propose);
+        let listed =
+            self.deployer.manifest.steps.iter().filter(|step| !NEED_THE_OPERATOR.contains(step));
         let unproven = listed.filter(|step| !self.succeeded.contains(step.name()));
         none_of(unproven.map(|step| format!("`{step}` failed, or the sample never led to it")))
     }

@@ -20,12 +20,12 @@ crate::tests![
 fn only_granted_paths_are_reached() {
     on_each_abi(|lab| {
         lab.file("private/key", "canary");
-        lab.file("shared/file", "text");
+        lab.file("common/file", "text");
         let grant = |to: &mut Confinement| {
-            to.read.extend([lab.root.join("shared"), lab.root.join("missing")]);
+            to.read.extend([lab.root.join("common"), lab.root.join("missing")]);
         };
         let allowed = [
-            "cat ../shared/file /etc/passwd /proc/self/status >/dev/null",
+            "cat ../common/file /etc/passwd /proc/self/status >/dev/null",
             "mkdir d; echo a >d/f; mv d/f g; rm -r d g; head -c1 /dev/urandom >$TMPDIR/x",
             "cp /bin/true own; ./own; echo a >/dev/stderr",
         ];
@@ -34,11 +34,11 @@ fn only_granted_paths_are_reached() {
             "ls $ROOT",
             "ln -s ../private/key link; cat link",
             "ln ../private/key hard",
-            "echo a >>../shared/file",
-            "rm -f ../shared/file",
+            "echo a >>../common/file",
+            "rm -f ../common/file",
             "echo a >../new",
         ];
-        denied.push("$PROBE --probe truncate ../shared/file");
+        denied.push("$PROBE --probe truncate ../common/file");
         lab.check(grant, &allowed, &denied);
     });
 }
