@@ -29,8 +29,7 @@ pub fn carry_out(planned: &Planned, mode: Mode, owner: &Owner) -> Result<(Effect
     insist(&stacks, planned, mode, owner)?;
 
     let services: Vec<_> = stacks.iter().flat_map(|stack| &stack.services).collect();
-    let awaited: Vec<_> = services.iter().map(|it| &it.address).collect();
-    let after = converge::wait(mode, owner, &awaited, &planned.live)?;
+    let after = converge::wait(mode, owner, &services, &planned.live)?;
     for service in &services {
         plan::remember(service, live::find(&after, &service.address))?;
     }

@@ -7,22 +7,28 @@ use cofferdam_sdk::{Error, Result, pause};
 
 use crate::live::{self, Address, Condition, Live, Owner};
 use crate::mode::Mode;
+use crate::stack::Service;
+use crate::tree;
 
 const POLL: Duration = Duration::from_millis(250);
 /// How long the same tasks must stay up, since one that is about to crash also runs at first.
-const SETTLING: Duration = Duration::from_secs(2);
+/// This is Swarm's own default, which a service's `monitor` replaces.
+const SETTLING: Duration = Duration::from_secs(5);
+const LEAST_SETTLING: Duration = Duration::from_secs(2);
 /// A service may crash until another is ready, so it gets about a minute's worth of starts.
 const FAILED_STARTS: usize = 10;
 /// Causes that trying again does not cure.
 const HOPELESS: [&str; 2] = ["No such image", "invalid mount config"];
 
 /// Gives all of the stage's services as they then are. `before` is what the plan saw.
-pub fn wait(mode: Mode, owner: &Owner, awaited: &[&Address], before: &[Live]) -> Result<Vec<Live>> {
+pub fn wait(mode: Mode, owner: &Owner, awaited: &[&Service], before: &[Live]) -> Result<Vec<Live>> {
     let mut watch = Watch { mode, before, failures: BTreeSet::new(), laggard: None };
+    let settling = awaited.iter().map(|it| settling(it)).max().unwrap_or_default();
     let mut last_up = None;
     let mut poll = || loop {
         let live = live::survey(mode, owner, &[])?;
-        let services: Vec<_> = live.iter().filter(|it| awaited.contains(&&it.address)).collect();
+        let services: Vec<_> =
+            awaited.iter().filter_map(|it| live::find(&live, &it.address)).collect();
         let up = watch.all_are_up(&services)?.then(|| {
             let running = services.iter().filter(|it| it.condition == Condition::Running);
             running.map(|it| it.instances.clone()).collect::<Vec<_>>()
@@ -30,7 +36,7 @@ pub fn wait(mode: Mode, owner: &Owner, awaited: &[&Address], before: &[Live]) ->
         if services.is_empty() || (up.is_some() && up == last_up) {
             return Ok(live);
         }
-        pause(if up.as_ref().is_some_and(|it| !it.is_empty()) { SETTLING } else { POLL })?;
+        pause(if up.as_ref().is_some_and(|it| !it.is_empty()) { settling } else { POLL })?;
         last_up = up;
     };
     match (poll(), watch.laggard) {
@@ -40,6 +46,15 @@ pub fn wait(mode: Mode, owner: &Owner, awaited: &[&Address], before: &[Live]) ->
         .hint("if it is only slow, allow more seconds with `timeouts: {apply: N}` on the stage")),
         (result, _) => result,
     }
+}
+
+fn settling(service: &Service) -> Duration {
+    let monitor = tree::text(&service.wanted, "/0/deploy/update_config/monitor");
+    let in_unit = |(unit, millis): (&str, u64)| {
+        monitor.strip_suffix(unit)?.parse::<u64>().ok()?.checked_mul(millis)
+    };
+    let millis = [("ms", 1), ("s", 1000), ("m", 60_000)].into_iter().find_map(in_unit);
+    millis.map_or(SETTLING, Duration::from_millis).max(LEAST_SETTLING)
 }
 
 struct Watch<'a> {
