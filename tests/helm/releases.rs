@@ -313,11 +313,6 @@ fn faults_in_modules_are_found_by_validate() {
         (named("My_Name"), LOCAL.into(), "`My_Name` cannot be a `release_name`"),
         ("source: {source_path: chart/templates}".into(), LOCAL.into(), "has no `Chart.yaml`"),
         ("source: {chart_name: a/b}".into(), LOCAL.into(), "needs the URL of its repository"),
-        (
-            format!(r#"{LOCAL}, configuration: {{a: {{b: "x\Ny"}}}}"#),
-            LOCAL.into(),
-            "`a.b` holds U+0085",
-        ),
     ] {
         lab.modules(&[("a", &first), ("b", &second)]);
         lab.run("validate").exits(3).says(message).says("docs.yaml:");

@@ -18,6 +18,7 @@ fn awkward_values_arrive_byte_for_byte() {
         "a #b",
         "a\nb\n",
         "🙂",
+        "a\u{85}b\u{2028}c",
         "007",
         "no",
         "1.10",

@@ -36,7 +36,7 @@ fn gather(module: &Module, get: &dyn Fn(&str) -> Result<Option<Value>>) -> Resul
     let get = |parent: &str, key: &str| {
         let pointer = format!("{parent}/{key}");
         let value = get(&pointer)?.unwrap_or_default();
-        refuse_unreadable(&value, &pointer).map(|()| value)
+        Ok(value)
     };
     let configuration = |owner: &str| match get(owner, "configuration")? {
         Value::Map(members) => Ok(members),
@@ -87,24 +87,6 @@ fn leaves(value: &Value) -> Vec<(Vec<String>, &Value)> {
             .collect(),
         _ => vec![(Vec::new(), value)],
     }
-}
-
-/// Helm reads JSON as YAML, which refuses some characters and takes others for line breaks.
-fn refuse_unreadable(value: &Value, pointer: &str) -> Result {
-    let is_unreadable = |c: &char| {
-        matches!(c, '\u{7f}'..='\u{9f}' | '\u{2028}' | '\u{2029}' | '\u{fffe}' | '\u{ffff}')
-    };
-    for (path, leaf) in leaves(value) {
-        if let Some(found) = leaf.as_str().and_then(|text| text.chars().find(is_unreadable)) {
-            let (name, code) = (path.join("."), u32::from(found));
-            return Err(Error::invalid(format!(
-                "`{name}` holds U+{code:04X}, which Helm cannot read"
-            ))
-            .at_input(pointer.to_owned() + &cofferdam_sdk::pointer::from_segments(&path))
-            .hint("remove it, or give the value in base64"));
-        }
-    }
-    Ok(())
 }
 
 /// Helm makes a float of every number, and prints the large and the small ones with an exponent.

@@ -219,12 +219,26 @@ impl Filler<'_> {
         match self.command.options(hole).format {
             // On separate lines, so that a tool which quotes a bad line quotes little.
             DataFormat::Json if self.command.options(hole).via != Via::Inline => {
-                exposed.to_json_pretty()
+                also_yaml(&exposed.to_json_pretty())
             }
             DataFormat::Json => exposed.to_json(),
             DataFormat::Text => exposed.to_text(),
         }
     }
+}
+
+/// Some tools read JSON as YAML, which refuses these characters or takes them for line breaks.
+fn also_yaml(json: &str) -> String {
+    let mut escaped = String::with_capacity(json.len());
+    for c in json.chars() {
+        match c {
+            '\u{7f}'..='\u{9f}' | '\u{2028}' | '\u{2029}' | '\u{fffe}' | '\u{ffff}' => {
+                escaped += &format!("\\u{:04x}", u32::from(c))
+            }
+            _ => escaped.push(c),
+        }
+    }
+    escaped
 }
 
 #[cfg(test)]
