@@ -33,10 +33,8 @@ fn known(pointer: &str) -> Result<Option<Value>> {
 }
 
 fn gather(module: &Module, get: &dyn Fn(&str) -> Result<Option<Value>>) -> Result<Value> {
-    let get = |parent: &str, key: &str| {
-        let pointer = format!("{parent}/{key}");
-        let value = get(&pointer)?.unwrap_or_default();
-        Ok(value)
+    let get = |parent: &str, key: &str| -> Result<Value> {
+        Ok(get(&format!("{parent}/{key}"))?.unwrap_or_default())
     };
     let configuration = |owner: &str| match get(owner, "configuration")? {
         Value::Map(members) => Ok(members),

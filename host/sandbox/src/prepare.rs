@@ -232,9 +232,12 @@ fn also_yaml(json: &str) -> String {
     let mut escaped = String::with_capacity(json.len());
     for c in json.chars() {
         match c {
-            '\u{7f}'..='\u{9f}' | '\u{2028}' | '\u{2029}' | '\u{fffe}' | '\u{ffff}' => {
-                escaped += &format!("\\u{:04x}", u32::from(c))
-            }
+            '\u{7f}'..='\u{9f}'
+            | '\u{2028}'
+            | '\u{2029}'
+            | '\u{feff}'
+            | '\u{fffe}'
+            | '\u{ffff}' => escaped += &format!("\\u{:04x}", u32::from(c)),
             _ => escaped.push(c),
         }
     }

@@ -18,7 +18,9 @@ pub enum EditorCommand {
         subject: Subject,
     },
     /// Print a script that completes these commands in a shell
-    #[command(after_help = "Example: source <(cofferdam completions bash)")]
+    #[command(
+        after_help = "Example: cofferdam completions bash > ~/.local/share/bash-completion/completions/cofferdam"
+    )]
     Completions { shell: Shell },
 }
 
