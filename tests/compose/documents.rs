@@ -79,7 +79,8 @@ fn v1_modules_name_values_as_compose_does() {
     );
     let module = format!(
         "type: compose, services: [{{name: app, configuration: {{{}}}, environment: [{{key: A, secret: db_password}}, \
-         {{key: B, var: RAW}}, {{key: C, value: '${{NONE:-x}} $y $$z'}}]}}]",
+         {{key: B, var: RAW}}, {{key: C, value: '${{NONE:-x}} $y $$z'}}, \
+         {{key: D, value: '${{var:RAW}}!'}}, {{key: E, value: '${{var:IMG}} ${{NONE:-x}}'}}]}}]",
         IDLE.replace(IMAGE, "${IMG}")
     );
     for (kind, name, spec) in [
@@ -92,8 +93,8 @@ fn v1_modules_name_values_as_compose_does() {
         project.write(&format!("{kind}.yaml"), document(kind, name, spec).replace("/v2", "/v1"));
     }
     lab.deploy("applied");
-    let received = ["A", "B", "C"].map(|key| lab.received("app", key).unwrap());
-    assert_eq!(received, ["s3cret$", "${IMG} $$", "x $y $z"]);
+    let received = ["A", "B", "C", "D", "E"].map(|key| lab.received("app", key).unwrap());
+    assert_eq!(received, ["s3cret$", "${IMG} $$", "x $y $z", "${IMG} $$!", &format!("{IMAGE} x")]);
 }
 
 #[test]

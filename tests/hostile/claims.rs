@@ -71,6 +71,16 @@ fn an_output_enters_a_later_stage_only_through_a_token() {
 }
 
 #[test]
+fn a_later_deployer_can_tell_a_strangers_output_from_the_operators_text() {
+    let asking = "tool: stranger, source: {source_path: source}, \
+        configuration: {behaviour: get_input, target: /tokens/properties/text}";
+    let documents = alone("name_output", "it")
+        .stage("later", "a", asking)
+        .deployment("properties: {text: 'own ${output:a.it}'}");
+    installed().deploying(documents).exits(0).says(r#"got ["steered"] and 0 handles"#);
+}
+
+#[test]
 fn an_outputs_name_holds_no_control_character() {
     is_plain(&installed().tries("name_output", ESCAPES).stops("cannot be an output's name"));
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use cofferdam_sdk::{Error, Result, Secret, Value, inputs, log, pointer};
+use cofferdam_sdk::{Error, Optional, Result, Secret, Value, inputs, log, pointer};
 use cofferdam_shapes::services::{self, Module};
 
 use super::Values;
@@ -134,7 +134,7 @@ impl<'a> Generator<'a> {
     /// v1 has no tokens for most keys, and writes Compose's `${KEY}` there.
     fn fill(&self, value: &mut Value, at: &str) -> Result {
         match value {
-            Value::Text(text) if text.contains('$') && !holds_a_value_with_dollar(text)? => {
+            Value::Text(text) if text.contains('$') && !has_dollar_from_token(at)? => {
                 let look_up = |name: &str| self.values.get(name);
                 let filled = Interpolator { look_up: &look_up, bare_names: false }.fill(text);
                 *value = filled.map_err(|error| error.at_input(at))?;
@@ -155,15 +155,11 @@ impl<'a> Generator<'a> {
     }
 }
 
-/// Whether a `$` in this text may have come from a token, and so must stay as it is.
-fn holds_a_value_with_dollar(text: &str) -> Result<bool> {
-    let mut pointers = inputs::children("/variables")?;
-    for stage in inputs::children("/upstream")? {
-        pointers.extend(inputs::children(&stage).unwrap_or_default());
-    }
-    // One that cannot be had is in no text.
-    let values = pointers.iter().filter_map(|it| inputs::get(it).ok());
-    Ok(values.map(|it| tree::text(&it, "")).any(|it| it.contains('$') && text.contains(&it)))
+/// Whether a token brought a `$` into this input, which must then stay as it is.
+fn has_dollar_from_token(at: &str) -> Result<bool> {
+    // What is not written anywhere is part of a token's value.
+    let values = inputs::get(&format!("/tokens{at}")).optional()?;
+    Ok(values.is_none_or(|it| it.items().iter().any(|value| tree::text(value, "").contains('$'))))
 }
 
 /// `SOURCE:TARGET`. A mount with no `source_path` is a volume, which the document then declares.

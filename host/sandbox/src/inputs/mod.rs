@@ -157,6 +157,12 @@ impl Inputs {
                 (Some(Found::Resolved(self.environment.clone())), rest)
             }
             ["run", ref rest @ ..] => (Some(Found::Resolved(self.run.clone())), rest),
+            ["tokens", root, ref rest @ ..] => {
+                let node = self
+                    .tree(root)
+                    .and_then(|tree| rest.iter().try_fold(tree, |node, key| node.get(key)));
+                (node.map(|it| self.tokens_in(it)).transpose()?.map(Found::Resolved), &[][..])
+            }
             [root, ref rest @ ..] => (self.tree(root).map(Found::Written), rest),
             [] => (None, &[][..]),
         };
@@ -206,11 +212,23 @@ impl Inputs {
     }
 
     pub fn resolve(&self, node: &Node) -> Decision<Value> {
-        node.resolve(&mut |token, place| match token {
+        node.resolve(&mut |token, place| self.token(token, place))
+    }
+
+    fn tokens_in(&self, node: &Node) -> Decision<Value> {
+        let mut values = Vec::new();
+        node.resolve(&mut |token, place| {
+            self.token(token, place).inspect(|value| values.push(value.clone()))
+        })?;
+        Ok(Value::List(values))
+    }
+
+    fn token(&self, token: &Token, place: &Place) -> Decision<Value> {
+        match token {
             Token::Variable(name) => self.get(&pointer::child("/variables", name)),
             Token::Feature(name) => self.get(&pointer::child("/features", name)),
             Token::Secret(name) => self.get(&pointer::child("/secrets", name)),
             Token::Output { stage, key } => self.upstream.explicit(stage, key, place),
-        })
+        }
     }
 }
