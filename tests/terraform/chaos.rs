@@ -103,6 +103,16 @@ fn round(number: u32, whole_run: Option<Duration>) -> Duration {
 #[test]
 fn whenever_a_deploy_is_stopped_running_it_again_ends_in_the_same_state() {
     let rounds = std::env::var("COFFERDAM_TEST_ROUNDS").map_or(8, |rounds| rounds.parse().unwrap());
-    let whole_run = round(0, None);
-    (1..=rounds).for_each(|number| _ = round(number, Some(whole_run)));
+    // One lane for each tool, which times a whole run of it first.
+    std::thread::scope(|scope| {
+        for lane in 1..=2 {
+            scope.spawn(move || {
+                let whole_run = round(lane, None);
+                for number in (lane..=rounds).step_by(2) {
+                    round(number, Some(whole_run));
+                    println!("round {number} passed");
+                }
+            });
+        }
+    });
 }
