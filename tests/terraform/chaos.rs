@@ -110,7 +110,6 @@ fn whenever_a_deploy_is_stopped_running_it_again_ends_in_the_same_state() {
                 let whole_run = round(lane, None);
                 for number in (lane..=rounds).step_by(2) {
                     round(number, Some(whole_run));
-                    println!("round {number} passed");
                 }
             });
         }
