@@ -39,6 +39,14 @@ pub struct Validation {
     pub overrides: usize,
 }
 
+/// Whoever else still holds a runner, no process of ours outlives the command.
+impl Drop for Engine {
+    fn drop(&mut self) {
+        self.runner.dismiss_idle();
+        self.cleanup_runner.dismiss_idle();
+    }
+}
+
 impl Engine {
     /// `supervisor` is our own binary.
     pub fn open(

@@ -5,9 +5,10 @@
 //!
 //! | Module | Job |
 //! |---|---|
-//! | `runner` | the host's side: starts a supervisor and masks what it relays |
+//! | `runner` | the host's side: hands a job to a supervisor and masks what it relays |
+//! | `link` | starts and ends a supervisor |
 //! | `wire` | what the two say to each other |
-//! | `supervisor` | starts, watches and stops one tool |
+//! | `supervisor` | starts, watches and stops one tool at a time |
 //! | `access` | decides which paths a tool may reach |
 //! | `os` | has the kernel enforce that |
 //! | `mask` | hides secrets and removes terminal controls |
@@ -15,6 +16,7 @@
 mod access;
 mod enforcement;
 mod job;
+mod link;
 mod mask;
 mod os;
 mod runner;

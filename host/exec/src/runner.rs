@@ -1,18 +1,18 @@
-//! The host's side of a job: start a supervisor, hand it the job, mask what comes back.
+//! The host's side of a job: hand it to a supervisor, and mask what comes back.
 
 use std::fs::File;
 use std::io::{self, Write};
-use std::os::fd::OwnedFd;
 use std::os::unix::net::UnixStream;
 use std::os::unix::process::ExitStatusExt;
 use std::path::PathBuf;
-use std::process::{Child, Command, ExitStatus, Stdio};
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError, Weak};
+use std::process::ExitStatus;
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 use std::time::Instant;
 
+use crate::link::Link;
 use crate::mask::Lines;
-use crate::wire::{self, Exit, Failure, Input, Kind, Order, Outcome, Place};
-use crate::{CAPTURE_LIMIT, Capture, Enforcement, Finished, Job, Masker, SUPERVISE, Stopped};
+use crate::wire::{self, Exit, Failure, Input, Kind, Order, Outcome, Place, Terms};
+use crate::{CAPTURE_LIMIT, Capture, Enforcement, Finished, Job, Masker, Stopped};
 use crate::{access, supervisor, temp};
 
 /// Starts jobs for one run, and stops them all when it is interrupted.
@@ -30,7 +30,8 @@ struct State {
     landlock_limit: Option<u32>,
     /// The control byte that every supervisor is due, once the run is interrupted.
     request: Option<u8>,
-    running: Vec<Weak<UnixStream>>,
+    running: Vec<Arc<UnixStream>>,
+    idle: Vec<Link>,
 }
 
 impl Runner {
@@ -43,6 +44,25 @@ impl Runner {
     /// Every later supervisor holds this lock too, so that it lasts as long as any tool does.
     pub fn hold_lock(&self, lock: File) {
         self.state().lock = Some(lock);
+        self.dismiss_idle();
+    }
+
+    /// Looks over the system in the background, as the first job would have to.
+    pub fn survey_early(self: &Arc<Self>) {
+        let runner = self.clone();
+        std::thread::spawn(move || _ = (runner.root_only(), runner.enforcement()));
+    }
+
+    /// Has a supervisor waiting for the next job. If it cannot start, that job says so.
+    pub fn stand_by(&self) {
+        let link = self.free_supervisor();
+        self.state().idle.extend(link);
+    }
+
+    /// Ends the supervisors that are waiting for another job.
+    pub fn dismiss_idle(&self) {
+        let idle = std::mem::take(&mut self.state().idle);
+        idle.iter().for_each(Link::hang_up);
     }
 
     /// Confines later jobs as a kernel with this version of Landlock would. 0 is none at all.
@@ -75,7 +95,7 @@ impl Runner {
             code,
             stopped: if captured.is_some() { stopped } else { Some(Stopped::CapturedTooMuch) },
             captured: captured.unwrap_or_default(),
-            enforced: order.enforcement,
+            enforced: order.terms.enforcement,
         })
     }
 
@@ -84,7 +104,7 @@ impl Runner {
         let mut state = self.state();
         let request = if state.request.is_none() { wire::INTERRUPT } else { wire::KILL };
         if state.request.replace(request) != Some(request) {
-            state.running.iter().filter_map(Weak::upgrade).for_each(|socket| ask(&socket, request));
+            state.running.iter().for_each(|socket| ask(socket, request));
         }
     }
 
@@ -96,14 +116,16 @@ impl Runner {
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
+    fn root_only(&self) -> &[PathBuf] {
+        self.root_only.get_or_init(access::root_only)
+    }
+
     fn order(&self, job: Job) -> Order {
         let stdin = job.stdin.map(|contents| Input { place: Place::Stdin, contents });
         let files = job.files.into_iter().map(|file| Input {
             place: if file.fifo { Place::Fifo(file.name) } else { Place::File(file.name) },
             contents: file.contents,
         });
-        let mut confinement = job.confinement;
-        confinement.write.push(job.temp.clone());
         Order {
             program: job.program,
             args: job.args,
@@ -115,47 +137,53 @@ impl Runner {
                 Some(Capture::File(name)) => Some(name),
                 _ => None,
             },
-            confinement,
-            root_only: self.root_only.get_or_init(access::root_only).clone(),
-            enforcement: self.enforcement(),
+            terms: Terms {
+                confinement: job.confinement,
+                root_only: self.root_only().to_vec(),
+                enforcement: self.enforcement(),
+            },
             time_limit: job.deadline.saturating_duration_since(Instant::now()),
         }
     }
 
     fn supervise(&self, order: &Order, output: &mut Output) -> io::Result<Exit> {
-        let (socket, theirs) = UnixStream::pair()?;
-        let action = format!("start the supervisor `{}`", self.supervisor.display());
-        let mut supervisor = self.start(theirs).map_err(Failure::to(action))?;
-        let socket = Arc::new(socket);
-        let outcome = order.send(&*socket).and_then(|()| {
-            self.enlist(&socket);
-            output.follow(&socket)
+        let mut link = self.free_supervisor()?;
+        let outcome = link.send(order).and_then(|()| {
+            self.enlist(&link.socket);
+            output.follow(&link.socket)
         });
-        drop(socket);
-        let status = supervisor.wait();
+
+        let mut state = self.state();
+        state.running.retain(|other| !Arc::ptr_eq(other, &link.socket));
+        // A control byte that came too late for this job would garble the next order.
+        let was_asked = state.request.is_some() || output.captured.is_none();
         match outcome {
-            Ok(outcome) => Ok(outcome?),
-            Err(error) => lost(status?, &error),
+            Ok(Ok(exit)) if !was_asked => {
+                state.idle.push(link);
+                Ok(exit)
+            }
+            outcome => {
+                drop(state);
+                let status = link.end()?;
+                outcome.map_or_else(|error| lost(status, &error), |outcome| Ok(outcome?))
+            }
         }
     }
 
-    #[expect(clippy::disallowed_methods, reason = "this starts the supervisor")]
-    fn start(&self, socket: UnixStream) -> io::Result<Child> {
+    fn free_supervisor(&self) -> io::Result<Link> {
+        let idle = self.state().idle.pop();
+        if let Some(link) = idle.and_then(|mut link| link.takes_more().then_some(link)) {
+            return Ok(link);
+        }
         let lock = self.state().lock.as_ref().map(File::try_clone).transpose()?;
-        Command::new(&self.supervisor)
-            .arg(SUPERVISE)
-            .env_clear()
-            .stdin(OwnedFd::from(socket))
-            .stdout(lock.map_or_else(Stdio::null, Stdio::from))
-            .stderr(Stdio::null())
-            .spawn()
+        let action = format!("start the supervisor `{}`", self.supervisor.display());
+        Ok(Link::start(&self.supervisor, lock).map_err(Failure::to(action))?)
     }
 
     /// Has interrupts reach this supervisor, including one that came while it was starting.
     fn enlist(&self, socket: &Arc<UnixStream>) {
         let mut state = self.state();
-        state.running.retain(|other| other.strong_count() > 0);
-        state.running.push(Arc::downgrade(socket));
+        state.running.push(socket.clone());
         if let Some(request) = state.request {
             ask(socket, request);
         }

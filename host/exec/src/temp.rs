@@ -24,7 +24,7 @@ pub fn temp_dir(preferred: Option<&Path>) -> io::Result<TempDir> {
 
 /// Removes all that can be removed. A leftover is no reason to fail a job that has run.
 pub(crate) fn remove(temp: &Path) {
-    if fs::remove_dir_all(temp).is_err() {
+    if fs::remove_dir_all(temp).is_err_and(|error| error.kind() != io::ErrorKind::NotFound) {
         unlock(temp);
         let _ = fs::remove_dir_all(temp);
     }

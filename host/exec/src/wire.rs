@@ -1,7 +1,8 @@
 //! What the host and a supervisor say to each other over their socket.
 //!
 //! The host sends an [`Order`], then single control bytes. The supervisor sends frames of output,
-//! then an [`Outcome`]. Both ends are the same binary, so the format has no version.
+//! then an [`Outcome`], and waits for the next order. Both ends are the same binary, so the format
+//! has no version.
 
 use std::io::{self, Read, Write};
 use std::path::PathBuf;
@@ -40,11 +41,17 @@ pub struct Order {
     pub temp: PathBuf,
     pub inputs: Vec<Input>,
     pub captured_file: Option<String>,
+    pub terms: Terms,
+    pub time_limit: Duration,
+}
+
+/// What a job is held to.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub struct Terms {
     pub confinement: Confinement,
     /// What to leave out of the system's folders.
     pub root_only: Vec<PathBuf>,
     pub enforcement: Enforcement,
-    pub time_limit: Duration,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -92,7 +99,7 @@ impl Exit {
     }
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Failure {
     message: String,
     errno: Option<i32>,

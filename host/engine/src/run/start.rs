@@ -63,6 +63,9 @@ impl<'a> Run<'a> {
         request: Request,
     ) -> Result<Self, Failure> {
         let selection = request.selection(&deployment)?;
+        if request.goal.runs_tools() {
+            engine.runner.survey_early();
+        }
         let mut run = Self { request, ..Self::dry(engine, deployment)? };
         run.parts
             .iter_mut()
@@ -90,6 +93,9 @@ impl<'a> Run<'a> {
             engine.user()
         );
         run.lock = Some(engine.lock(&name, &holder, run.request.lock_timeout)?);
+        if run.goal().runs_tools() {
+            engine.runner.stand_by();
+        }
         // Another run may have ended between the first look at the records and the lock.
         if run.cast()? {
             run.fetch()?;

@@ -11,14 +11,14 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 pub use self::installation::{find_program, installation, installations_on};
-pub use self::rules::{Rule, rules};
+pub use self::rules::{Rule, rules, temp_rules};
 pub use self::system::root_only;
 
 /// What a tool may reach, beyond the system's folders and its temporary folder.
 ///
 /// A path that is missing is skipped. So is one that leads through a symbolic link into `never`,
 /// or through a link that a tool could have made: one inside `write` or inside `never`.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Confinement {
     /// To read and run.
     pub read: Vec<PathBuf>,

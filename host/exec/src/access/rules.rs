@@ -21,6 +21,24 @@ pub struct Rule {
 
 /// `root_only` is cut out of the system's folders, but not out of what the confinement names.
 pub fn rules(confinement: &Confinement, root_only: &[PathBuf]) -> Vec<Rule> {
+    with_system(confinement, system::grants(confinement.network), root_only)
+}
+
+/// What a job's temporary folder adds to those.
+pub fn temp_rules(temp: &Path, confinement: &Confinement) -> Vec<Rule> {
+    let alone = Confinement {
+        write: vec![temp.to_owned()],
+        never: confinement.never.clone(),
+        ..Confinement::default()
+    };
+    with_system(&alone, [], &[])
+}
+
+fn with_system(
+    confinement: &Confinement,
+    system: impl IntoIterator<Item = (&'static Path, Access)>,
+    root_only: &[PathBuf],
+) -> Vec<Rule> {
     let never: Vec<_> = confinement.never.iter().map(|path| Route::to(path)).collect();
     let write: Vec<_> = confinement.write.iter().map(|path| Route::to(path)).collect();
     let read: Vec<_> = confinement.read.iter().map(|path| Route::to(path)).collect();
@@ -41,7 +59,7 @@ pub fn rules(confinement: &Confinement, root_only: &[PathBuf]) -> Vec<Rule> {
         }
     }
     forbidden.extend(root_only.iter().map(PathBuf::as_path));
-    for (path, access) in system::grants(confinement.network) {
+    for (path, access) in system {
         let route = Route::to(path);
         if holds(&route) {
             rules.grant(route.real, access, &forbidden);

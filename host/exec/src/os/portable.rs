@@ -21,9 +21,21 @@ pub fn memory_file() -> io::Result<Option<File>> {
     Ok(None)
 }
 
+pub struct Paths;
+
+impl Paths {
+    pub fn none(_enforcement: &Enforcement) -> io::Result<Self> {
+        Ok(Self)
+    }
+
+    pub fn allow(&mut self, _rules: &[Rule]) -> io::Result<()> {
+        Ok(())
+    }
+}
+
 pub fn spawn_confined(
     mut command: Command,
-    _rules: &[Rule],
+    _paths: &Paths,
     _network: bool,
     _enforcement: &Enforcement,
 ) -> io::Result<io::Result<Child>> {

@@ -1,7 +1,8 @@
-//! The process between the host and one tool. Its stdin is a socket to the host, and its stdout,
-//! which it only holds open, is the deployment's lock.
+//! The process between the host and one tool at a time. Its stdin is a socket to the host, and its
+//! stdout, which it only holds open, is the deployment's lock.
 
 mod files;
+mod reach;
 mod relay;
 mod stopping;
 
@@ -19,10 +20,11 @@ use libc::{SIGHUP, SIGINT, SIGIO, SIGQUIT, SIGTERM};
 use rustix::process::Pid;
 
 use self::files::Files;
+use self::reach::Reach;
 use self::relay::Relay;
 use self::stopping::Watch;
 use crate::wire::{self, Exit, Failure, Kind, Order, Outcome};
-use crate::{access, os, temp};
+use crate::{os, temp};
 
 /// The first argument that makes our binary a supervisor.
 pub const SUPERVISE: &str = "__supervise";
@@ -36,19 +38,29 @@ pub fn supervise() -> ExitCode {
 }
 
 fn serve() -> io::Result<()> {
-    let detached = detach().map_err(Failure::to("set up the supervisor"));
+    let exits = detach().and_then(|()| stopping::exits());
+    let exits = exits.map_err(Failure::to("set up the supervisor"));
     let host = Arc::new(UnixStream::from(io::stdin().as_fd().try_clone_to_owned()?));
-    let mut order = Order::receive(&*host)?;
-    let outcome = detached.and_then(|()| run(&mut order, &host));
-    temp::remove(&order.temp);
-    wire::send(&*host, Kind::Outcome, &serde_json::to_vec(&outcome)?)
+    let mut reach = None;
+    while let Ok(mut order) = Order::receive(&*host) {
+        let exits = exits.as_ref().map_err(Failure::clone);
+        let outcome = exits.and_then(|exits| run(&mut order, &host, exits, &mut reach));
+        temp::remove(&order.temp);
+        wire::send(&*host, Kind::Outcome, &serde_json::to_vec(&outcome)?)?;
+    }
+    Ok(())
 }
 
-fn run(order: &mut Order, host: &Arc<UnixStream>) -> Outcome {
-    let mut watch = Watch::new(host, Instant::now() + order.time_limit)
-        .map_err(Failure::to("watch the tool"))?;
+fn run(
+    order: &mut Order,
+    host: &Arc<UnixStream>,
+    exits: &UnixStream,
+    last: &mut Option<Reach>,
+) -> Outcome {
+    let mut watch = Watch::new(host, exits, Instant::now() + order.time_limit);
     let mut files = Files::place(order).map_err(Failure::to("prepare the tool's files"))?;
-    let rules = access::rules(&order.confinement, &order.root_only);
+    let reach = Reach::of(order, last.take()).map_err(Failure::to("confine the tool"))?;
+    let (paths, terms) = (&last.insert(reach).paths, &order.terms);
     if let Some(stopped) = watch.stopped_already().map_err(Failure::to("watch the tool"))? {
         return Ok(Exit::not_started(stopped));
     }
@@ -58,7 +70,7 @@ fn run(order: &mut Order, host: &Arc<UnixStream>) -> Outcome {
         .connect(&mut command)
         .and_then(|sources| Relay::start(sources, host.clone()))
         .map_err(Failure::to("relay the tool's output"))?;
-    let tool = os::spawn_confined(command, &rules, order.confinement.network, &order.enforcement)
+    let tool = os::spawn_confined(command, paths, terms.confinement.network, &terms.enforcement)
         .map_err(Failure::to("confine the tool"))?
         .map_err(Failure::to(format!("start `{}`", order.program.display())))?;
 

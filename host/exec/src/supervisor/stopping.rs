@@ -51,20 +51,24 @@ impl Progress {
     }
 }
 
+/// A socket that gets a byte with each SIGCHLD.
+pub fn exits() -> io::Result<UnixStream> {
+    let (exits, notifier) = UnixStream::pair()?;
+    signal_hook::low_level::pipe::register(libc::SIGCHLD, notifier)?;
+    Ok(exits)
+}
+
 pub struct Watch<'a> {
     /// `None` once the host is gone.
     host: Option<&'a UnixStream>,
-    /// Gets a byte with each SIGCHLD.
-    exits: UnixStream,
+    exits: &'a UnixStream,
     progress: Progress,
 }
 
 impl<'a> Watch<'a> {
-    pub fn new(host: &'a UnixStream, deadline: Instant) -> io::Result<Self> {
-        let (exits, notifier) = UnixStream::pair()?;
-        signal_hook::low_level::pipe::register(libc::SIGCHLD, notifier)?;
+    pub fn new(host: &'a UnixStream, exits: &'a UnixStream, deadline: Instant) -> Self {
         let progress = Progress { stopped: None, alarm: Some(deadline) };
-        Ok(Self { host: Some(host), exits, progress })
+        Self { host: Some(host), exits, progress }
     }
 
     /// Why the tool should not be started at all.
@@ -108,7 +112,7 @@ impl<'a> Watch<'a> {
 
     /// Waits for the host to speak, a child to exit or `until` to pass.
     fn next_signal(&mut self, until: Option<Instant>) -> io::Result<Option<Signal>> {
-        let sockets = [&self.exits].into_iter().chain(self.host).map(AsFd::as_fd);
+        let sockets = [self.exits].into_iter().chain(self.host).map(AsFd::as_fd);
         let ready = readable(sockets, until)?;
         if ready[0] {
             let _notices = self.exits.read(&mut [0; 256])?;

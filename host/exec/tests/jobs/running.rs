@@ -5,13 +5,16 @@ use std::io::ErrorKind;
 use std::os::fd::AsRawFd;
 
 use cofferdam_exec::{CAPTURE_LIMIT, Capture, MemoryFile, Stopped, temp_dir};
+use rustix::process::{Pid, Signal, kill_process};
 
-use crate::support::Lab;
+use crate::support::{Lab, is_running, wait_until};
 
 crate::tests![
     reports_how_the_tool_ended,
     a_program_that_cannot_start_is_an_error,
     the_tool_inherits_nothing,
+    a_supervisors_next_job_gets_nothing_of_the_last,
+    a_supervisor_that_died_between_jobs_is_replaced,
     secrets_stay_out_of_the_supervisors_argv_and_environment,
     stdin_arrives_whole_and_need_not_be_read,
     memory_files_can_be_read_again_and_pipes_once,
@@ -63,6 +66,30 @@ fn the_tool_inherits_nothing() {
         // The C library keeps the signals above these for itself.
         assert_eq!(signals & 0x7fff_ffff, 0, "{line}");
     }
+}
+
+fn a_supervisors_next_job_gets_nothing_of_the_last() {
+    let lab = Lab::new();
+    let lent = lab.file("lent", "");
+    let mut first = lab.bash("cat $ROOT/lent && echo $PPID");
+    first.files = vec![memory_file("file", "canary", false), memory_file("pipe", "canary", true)];
+    first.confinement.read.push(lent);
+    let supervisor = lab.lines(first).remove(0);
+
+    let second = lab.bash("echo $PPID; ls /proc/$$/fd; ls $TMPDIR; ! cat $ROOT/lent 2>/dev/null");
+    assert_eq!(lab.lines(second), [&supervisor, "0", "1", "2"]);
+    lab.runner.dismiss_idle();
+    assert!(!is_running(&supervisor));
+}
+
+fn a_supervisor_that_died_between_jobs_is_replaced() {
+    let lab = Lab::new();
+    let first = lab.lines(lab.bash("echo $PPID")).remove(0);
+    kill_process(Pid::from_raw(first.parse().unwrap()).unwrap(), Signal::KILL).unwrap();
+    let threads = || fs::read_dir(format!("/proc/{first}/task")).unwrap().count();
+    let status = || fs::read_to_string(format!("/proc/{first}/status")).unwrap();
+    wait_until(|| status().contains("zombie") && threads() == 1);
+    assert_ne!(lab.lines(lab.bash("echo $PPID")), [first]);
 }
 
 fn secrets_stay_out_of_the_supervisors_argv_and_environment() {

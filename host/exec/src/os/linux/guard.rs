@@ -2,6 +2,7 @@
 
 use std::io;
 use std::os::fd::OwnedFd;
+use std::path::PathBuf;
 use std::sync::mpsc::{self, Sender};
 use std::thread;
 
@@ -9,7 +10,6 @@ use libc::c_long;
 
 use super::notification::{self, Answer};
 use super::{attributes, connections, signals};
-use crate::access::{Access, Rule};
 use crate::enforcement::Guarded;
 
 pub fn calls(guarded: Guarded) -> Vec<c_long> {
@@ -22,9 +22,7 @@ pub fn calls(guarded: Guarded) -> Vec<c_long> {
 }
 
 /// Starts the thread that answers them, and returns where to send it the listener.
-pub fn start(rules: &[Rule]) -> io::Result<Sender<OwnedFd>> {
-    let writable = rules.iter().filter(|rule| rule.access == Access::Write);
-    let writable: Vec<_> = writable.map(|rule| rule.path.clone()).collect();
+pub fn start(writable: Vec<PathBuf>) -> io::Result<Sender<OwnedFd>> {
     let (sender, receiver) = mpsc::channel();
     thread::Builder::new().spawn(move || {
         if let Ok(listener) = receiver.recv() {

@@ -21,9 +21,9 @@ use rustix::io::Errno;
 use rustix::process::{self, DumpableBehavior, Pid, Signal, WaitId, WaitIdOptions};
 use rustix::thread::{CapabilitySet, CapabilitySets};
 
+pub use self::landlock::Paths;
 pub use self::lifeline::Lifeline;
 use crate::Enforcement;
-use crate::access::Rule;
 
 pub fn detect() -> Enforcement {
     // Only trying tells: a container's own filter may refuse ours, or have the one listener.
@@ -74,15 +74,13 @@ pub fn memory_file() -> io::Result<Option<File>> {
 /// read our memory, as we are not dumpable, or signal the thread, as the filter refuses that.
 pub fn spawn_confined(
     mut command: Command,
-    rules: &[Rule],
+    paths: &Paths,
     network: bool,
     enforcement: &Enforcement,
 ) -> io::Result<io::Result<Child>> {
-    let guard = enforcement.file_attributes.then(|| guard::start(rules)).transpose()?;
+    let guard = enforcement.file_attributes.then(|| guard::start(paths.writable.clone())).transpose()?;
     on_own_thread(move || {
-        if enforcement.landlock_abi > 0 {
-            landlock::restrict(rules, enforcement.landlock_abi).map_err(io::Error::other)?;
-        }
+        paths.restrict()?;
         if enforcement.seccomp {
             let filter = seccomp::filter(network, enforcement.guarded());
             if let Some((listener, guard)) = bpf::install(&filter, guard.is_some())?.zip(guard) {
