@@ -68,31 +68,19 @@ const DEFAULT_JOBS: NonZero<usize> = NonZero::new(8).unwrap();
 impl Request {
     pub fn new(goal: Goal) -> Self {
         let cores = std::thread::available_parallelism().unwrap_or(DEFAULT_JOBS);
-        let (
-            stages,
-            scope,
-            only,
-            wanted,
-            lock_timeout,
-            policies,
-            writes_plan,
-            plan,
-            arguments,
-            arguments_for,
-        ) = Default::default();
         Self {
             goal,
-            stages,
-            scope,
-            only,
-            wanted,
+            stages: Vec::new(),
+            scope: None,
+            only: None,
+            wanted: Vec::new(),
             jobs: cores.max(DEFAULT_JOBS),
-            lock_timeout,
-            policies,
-            writes_plan,
-            plan,
-            arguments,
-            arguments_for,
+            lock_timeout: Duration::ZERO,
+            policies: Vec::new(),
+            writes_plan: false,
+            plan: None,
+            arguments: Vec::new(),
+            arguments_for: None,
         }
     }
 

@@ -158,18 +158,14 @@ impl Inputs {
             }
             ["run", ref rest @ ..] => (Some(Found::Resolved(self.run.clone())), rest),
             ["tokens", root, ref rest @ ..] => {
-                let node = self
-                    .tree(root)
-                    .and_then(|tree| rest.iter().try_fold(tree, |node, key| node.get(key)));
+                let node = self.tree(root).and_then(|tree| below(tree, rest));
                 (node.map(|it| self.tokens_in(it)).transpose()?.map(Found::Resolved), &[][..])
             }
             [root, ref rest @ ..] => (self.tree(root).map(Found::Written), rest),
             [] => (None, &[][..]),
         };
         let found = match found {
-            Some(Found::Written(node)) => {
-                rest.iter().try_fold(node, |node, key| node.get(key)).map(Found::Written)
-            }
+            Some(Found::Written(node)) => below(node, rest).map(Found::Written),
             Some(Found::Resolved(value)) if !rest.is_empty() => rest
                 .iter()
                 .try_fold(&value, |value, key| value.get(key))
@@ -231,4 +227,8 @@ impl Inputs {
             Token::Output { stage, key } => self.upstream.explicit(stage, key, place),
         }
     }
+}
+
+fn below<'a>(node: &'a Node, keys: &[&str]) -> Option<&'a Node> {
+    keys.iter().try_fold(node, |node, key| node.get(key))
 }
