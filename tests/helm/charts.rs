@@ -37,6 +37,22 @@ fn from(repository: &str, version: &str) -> String {
 }
 
 #[test]
+fn a_chart_that_is_pulled_ahead_of_its_turn_is_not_pulled_again() {
+    let lab = Lab::new(4);
+    lab.publish("demo", "1.0.0");
+    lab.modules(&[("a", &from(&lab.repository(), "1.0.0"))]);
+    let provisioner = "provisioners: [{name: tf, tool: terraform, source: {source_path: tf}},";
+    lab.edit("docs.yaml", "provisioners: [", provisioner);
+    lab.edit("docs.yaml", "execution: [", "execution: [{name: infra, provisioner: tf},");
+    lab.edit("docs.yaml", "depends_on: []", "depends_on: [infra]");
+    let slow = "provisioner \"local-exec\" { command = \"sleep 2\" }";
+    lab.write("tf/main.tf", format!("resource \"terraform_data\" \"x\" {{\n  {slow}\n}}"));
+    let ran = lab.ok("deploy --yes").gives("infra=applied apps=applied");
+    assert_eq!(ran.starts().matches("pull").count(), 1);
+    assert!(ran.events("step_cached").iter().any(|it| it["stage"] == "apps"), "{ran}");
+}
+
+#[test]
 fn repository_and_registry_charts() {
     with_each_helm(|lab| {
         lab.publish("demo", "1.0.0");

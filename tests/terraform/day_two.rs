@@ -144,29 +144,3 @@ fn two_checkouts_take_turns_and_each_sees_the_others_outputs() {
     here.ok("deploy --yes").gives("a=applied b=applied");
     assert_eq!(there.run("output b.second").stdout, "one\n");
 }
-
-#[test]
-fn a_plan_made_ahead_never_counts_once_its_outputs_have_changed() {
-    let backend = HttpBackend::start();
-    let project = remote_chain(&backend);
-    // Follows the state alone, so that `a` is unchanged whatever was deployed from elsewhere.
-    let follower = "variable \"seed\" { default = \"one\" }\nresource \"terraform_data\" \"x\" {\n  input = var.seed\n  \
-                    lifecycle { ignore_changes = [input] }\n}\noutput \"first\" { value = terraform_data.x.output }";
-    project.write("a/main.tf", follower).ok("deploy --yes");
-    assert_eq!(
-        project.ok("deploy --yes").gives("a=unchanged b=unchanged").events("planned_ahead").len(),
-        1
-    );
-
-    let mut there = project.checkout();
-    there.env("TF_VAR_seed", "two").ok("deploy --yes --stage a -- -replace=terraform_data.x");
-    let ran = project.ok("deploy --yes").gives("a=unchanged b=applied");
-    assert_eq!((ran.starts().matches("b:plan").count(), ran.events("planned_ahead").len()), (2, 0));
-    assert_eq!(ran.stage("b")["outputs"]["second"], "two");
-
-    there.ok("destroy --force --stage a");
-    assert_eq!(
-        project.ok("deploy --yes").gives("a=applied b=applied").stage("b")["outputs"]["second"],
-        "one"
-    );
-}

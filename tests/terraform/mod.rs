@@ -1,5 +1,6 @@
 //! The terraform deployer, with real Terraform and real OpenTofu.
 
+mod ahead;
 mod chaos;
 mod day_two;
 mod manual;

@@ -1,6 +1,6 @@
 //! What Terraform is given: files beside the module, and the values that stay in memory.
 
-use cofferdam_sdk::{Error, IndexMap, Result, Value, files, inputs, path, pointer};
+use cofferdam_sdk::{Error, IndexMap, Optional, Result, Value, files, inputs, path, pointer};
 use cofferdam_shapes::{by_kind, is_empty, single};
 
 use crate::module::Module;
@@ -36,40 +36,77 @@ pub fn document_variables() -> Result<Vec<String>> {
     Ok(names.map(str::to_owned).collect())
 }
 
+/// Whether a variable of this name would be given in a file.
+fn is_filed(name: &str) -> Result<bool> {
+    let is_in =
+        |source| inputs::get(&pointer::child(source, name)).optional().map(|it| it.is_some());
+    Ok(["strata", "strata_secrets"].contains(&name) || is_in("/properties")? || is_in("/custom")?)
+}
+
+/// How much is generated.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Extent {
+    /// What the files need. `setup` is skipped while the inputs that were read before it are the
+    /// same, so the fewer the better.
+    Files,
+    /// All that the module declares.
+    Declared,
+    /// The files also get what it does not. Terraform would warn of each such value, so this is
+    /// only for people and pipelines that read them.
+    Whole,
+}
+
 #[derive(Default)]
 pub struct Generated {
     /// Variables by the stem of their file.
     files: IndexMap<String, IndexMap<String, Value>>,
     pub in_memory: IndexMap<String, Value>,
     fixed: Vec<&'static str>,
+    /// The variables that are still to be fed.
+    put_off: Vec<String>,
 }
 
 impl Generated {
-    /// With `whole`, the files also get what the module does not declare. Terraform would warn of
-    /// each such value, so that is only for people and pipelines that read them.
-    pub fn new(module: &Module, own: &OwnValues, whole: bool) -> Result<Self> {
-        let mut generated = Self::default();
-        for (name, variable) in &module.variables {
-            let fed = match variables::feed(name, variable, own) {
-                Err(Error::NotYetKnown) if whole => None,
+    pub fn new(module: &Module, own: &OwnValues, extent: Extent) -> Result<Self> {
+        let (mut generated, whole) = (Self::default(), extent == Extent::Whole);
+        let has_documents = inputs::parse("/settings/document_variables")?;
+        let documented = if has_documents { document_variables()? } else { Vec::new() };
+        for name in module.variables.keys() {
+            if extent == Extent::Files && !documented.contains(name) && !is_filed(name)? {
+                generated.put_off.push(name.clone());
+                continue;
+            }
+            match generated.feed(name, module, own) {
+                Err(Error::NotYetKnown) if whole => {}
                 fed => fed?,
-            };
-            let Some(fed) = fed else { continue };
-            match fed.source {
-                "/properties" | "/custom" => generated.add(&fed.source[1..], name, fed.value),
-                _ => _ = generated.in_memory.insert(name.clone(), fed.value),
             }
         }
         if module.variables.contains_key("strata") || module.expects_strata_local {
             generated.add_single_object(module)?;
         }
-        if inputs::parse("/settings/document_variables")? {
+        if has_documents {
             generated.add_documents(module, own, whole)?;
         }
         if whole {
             generated.add_undeclared()?;
         }
         Ok(generated)
+    }
+
+    /// Feeds the variables that were put off.
+    pub fn complete(&mut self, module: &Module, own: &OwnValues) -> Result {
+        self.put_off.clone().iter().try_for_each(|name| self.feed(name, module, own))?;
+        self.put_off.clear();
+        Ok(())
+    }
+
+    fn feed(&mut self, name: &str, module: &Module, own: &OwnValues) -> Result {
+        let Some(fed) = variables::feed(name, &module.variables[name], own)? else { return Ok(()) };
+        match fed.source {
+            "/properties" | "/custom" => self.add(&fed.source[1..], name, fed.value),
+            _ => _ = self.in_memory.insert(name.to_owned(), fed.value),
+        }
+        Ok(())
     }
 
     pub fn has(&self, name: &str) -> bool {

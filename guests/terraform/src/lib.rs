@@ -16,7 +16,7 @@ use cofferdam_sdk::{
 };
 
 use backend::Backend;
-use generated::Generated;
+use generated::{Extent, Generated};
 use module::Module;
 use plan::Saved;
 use settings::Settings;
@@ -37,6 +37,8 @@ pub struct Terraform {
     /// Each is set only while the file behind it is a plan that this instance made.
     apply_plan: Option<Saved>,
     destroy_plan: Option<Saved>,
+    /// This instance has found or made the state as the module says.
+    is_up_to_date: bool,
 }
 
 impl Terraform {
@@ -57,6 +59,12 @@ impl Terraform {
         command
             .fill_each("backend_file", &self.settings.backend_files)
             .data("backend", configuration)
+    }
+
+    fn init_reads_variables(&self) -> bool {
+        self.module.has_early_expressions
+            || !self.settings.backend_files.is_empty()
+            || self.own_values.exports("TF_ENCRYPTION")
     }
 
     /// Fails if a variable that must have a value has none.
@@ -137,18 +145,23 @@ impl Deployer for Terraform {
         }
         match inputs::parse::<String>("/run/command")?.as_str() {
             "plan" | "deploy" => {
-                self.check_fed(&Generated::new(&self.module, &self.own_values, false)?)
+                self.check_fed(&Generated::new(&self.module, &self.own_values, Extent::Declared)?)
             }
             _ => Ok(()),
         }
     }
 
     fn build(&mut self) -> Result {
-        let whole = inputs::parse::<String>("/run/command")? == "build";
-        self.generated = Generated::new(&self.module, &self.own_values, whole)?;
+        let extent = match inputs::parse::<String>("/run/command")?.as_str() {
+            "build" => Extent::Whole,
+            // Any other command had better learn before `init` that it must wait for an output.
+            "deploy" if !self.init_reads_variables() => Extent::Files,
+            _ => Extent::Declared,
+        };
+        self.generated = Generated::new(&self.module, &self.own_values, extent)?;
         self.generated.write(&self.module.folder)?;
         // A pipeline that picks the files up keeps its own state.
-        if self.backend.is_kept_by_host && !whole {
+        if self.backend.is_kept_by_host && extent != Extent::Whole {
             files::place("cofferdam_override.tf", &self.module.folder)?;
         }
         Ok(())
@@ -161,8 +174,8 @@ impl Deployer for Terraform {
         };
         // The host guards against a changed address, and no state is ever migrated on the way.
         let init = init.flag("reconfigure", self.backend.kind != "cloud");
-        let init =
-            self.with_variables(self.with_backend(init)).flag("unlocked", !self.has_lock_file);
+        let init = self.with_backend(init).flag("unlocked", !self.has_lock_file);
+        let init = if self.init_reads_variables() { self.with_variables(init) } else { init };
         match init.run() {
             // The lock file is then one that an earlier `init` left, and may predate an edit.
             Err(Error::ToolFailed(_))
@@ -180,8 +193,10 @@ impl Deployer for Terraform {
 
     fn plan(&mut self) -> Result<Plan> {
         self.apply_plan = None;
+        self.generated.complete(&self.module, &self.own_values)?;
         self.check_fed(&self.generated)?;
         self.apply_plan = self.save_plan("plan", "show-apply")?;
+        self.is_up_to_date = self.apply_plan.is_none();
         self.apply_plan.as_ref().map_or(Ok(Plan::unchanged()), Saved::decode)
     }
 
@@ -191,10 +206,13 @@ impl Deployer for Terraform {
 
     fn apply(&mut self) -> Result<Effect> {
         let plan = self.apply_plan.take();
-        self.carry_out("apply", plan)
+        self.carry_out("apply", plan).inspect(|_| self.is_up_to_date = true)
     }
 
     fn output(&mut self) -> Result<Vec<Output>> {
+        if self.is_up_to_date && !self.module.has_outputs {
+            return Ok(Vec::new());
+        }
         let outputs = self.command("outputs").run()?;
         let outputs = outputs.members().map(|(name, output)| Output {
             name: name.to_owned(),

@@ -16,6 +16,9 @@ pub struct Module {
     pub backend: Option<(String, Plain)>,
     /// It reads `local.strata`, and leaves defining it to us.
     pub expects_strata_local: bool,
+    pub has_outputs: bool,
+    /// It may use a variable where `init` looks: OpenTofu allows that.
+    pub has_early_expressions: bool,
     /// The folder itself, its local modules, and what their literal paths lead to.
     pub mirror: BTreeSet<String>,
     /// Whatever decides which providers `init` fetches.
@@ -52,6 +55,7 @@ impl Module {
     }
 
     fn declare(&mut self, file: &File) {
+        self.has_outputs |= file.body.get("output").is_some();
         for (name, body) in labelled(&file.body, "variable") {
             // An override file may declare it again, in part.
             let variable = self.variables.entry(name.to_owned()).or_default();
@@ -79,9 +83,10 @@ impl Module {
         self.mirror.insert(folder.to_owned());
         for file in files {
             self.require(&file.body);
+            self.has_early_expressions |= has_early_expressions(&file.body);
             for (_, call) in labelled(&file.body, "module") {
                 let source = call.get("source").and_then(Plain::as_str).unwrap_or_default();
-                if !(source.starts_with("./") || source.starts_with("../")) {
+                if !is_local(source) {
                     self.requirements.insert(format!("{source} {:?}", call.get("version")));
                     continue;
                 }
@@ -108,6 +113,21 @@ impl Module {
                 .extend(providers.filter(|name| *name != "terraform").map(str::to_owned));
         }
     }
+}
+
+fn is_local(source: &str) -> bool {
+    source.starts_with("./") || source.starts_with("../")
+}
+
+/// A module from elsewhere cannot be read here, so it is taken to have some.
+fn has_early_expressions(body: &Plain) -> bool {
+    let is_computed = |value: &Plain| ["${", "%{"].iter().any(|it| value.to_json().contains(it));
+    let is_unknown = |call: &Plain| {
+        call.get("source").is_none_or(|it| is_computed(it) || !it.as_str().is_some_and(is_local))
+    };
+    blocks(body, "terraform").iter().any(is_computed)
+        || labelled(body, "module").into_iter().any(|(_, call)| is_unknown(call))
+        || labelled(body, "provider").into_iter().any(|(_, it)| it.get("for_each").is_some())
 }
 
 fn local_module(folder: &str, source: &str) -> Result<String> {

@@ -49,7 +49,11 @@ impl OwnValues {
 
     fn in_environment(&self, name: &str) -> Option<String> {
         let entry = format!("TF_VAR_{name}");
-        self.environment.contains(&entry).then(|| pointer::child("/environment", &entry))
+        self.exports(&entry).then(|| pointer::child("/environment", &entry))
+    }
+
+    pub fn exports(&self, entry: &str) -> bool {
+        self.environment.iter().any(|it| it == entry)
     }
 
     pub fn has(&self, name: &str) -> bool {

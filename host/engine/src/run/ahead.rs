@@ -1,18 +1,20 @@
-//! Planning a stage before its turn, on the outputs that those upstream gave last time.
+//! Work on a stage before its turn, on the outputs that those upstream gave last time.
 //!
-//! Only "unchanged" is kept, so no plan made ahead is ever applied. It counts only if nothing
-//! upstream then applies, and the outputs turn out to be the ones that it used.
+//! Of a plan, only "unchanged" is kept, so no plan made ahead is ever applied. It counts only if
+//! nothing upstream then applies, and the outputs turn out to be the ones that it used. A `setup`
+//! counts as one from an earlier run does: while all that it was made from is the same.
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
 use cofferdam_model::{Secret, Step, Value};
-use cofferdam_sandbox::{Outputs, Pending, Verdict};
+use cofferdam_sandbox::{Instance, Outputs, Pending, Verdict};
 use indexmap::IndexMap;
 
-use super::turn::Turn;
+use super::turn::{Stepped, Turn};
 use super::{Goal, Run};
 use crate::fingerprint::Fingerprint;
+use crate::state::Progress;
 
 /// A stage that was found unchanged.
 pub struct Foresight {
@@ -22,14 +24,20 @@ pub struct Foresight {
 }
 
 impl Run<'_> {
-    /// Whether the stage is likely to be unchanged, and nothing that it does early has an effect.
-    fn is_quiet(&self, index: usize) -> bool {
+    /// Whether the stage's early steps have no effect, and it runs no script that another may need.
+    fn is_harmless(&self, index: usize) -> bool {
         let (part, stage) = (&self.parts[index], self.stage(index));
-        let is_harmless =
-            part.deployer.manifest.runs_ahead && stage.hooks.is_empty() && stage.steps.is_none();
-        let is_settled = part.is_as_recorded.load(Ordering::SeqCst)
-            && !part.results.has_applied.load(Ordering::SeqCst);
-        !part.is_selected || (is_harmless && is_settled)
+        !part.is_selected
+            || (part.deployer.manifest.runs_ahead
+                && stage.hooks.is_empty()
+                && stage.steps.is_none())
+    }
+
+    fn is_likely_unchanged(&self, index: usize) -> bool {
+        let part = &self.parts[index];
+        !part.is_selected
+            || (part.is_as_recorded.load(Ordering::SeqCst)
+                && !part.results.has_applied.load(Ordering::SeqCst))
     }
 
     /// A sensitive output is not on record, so a stage that needs one cannot look ahead.
@@ -44,24 +52,13 @@ impl Run<'_> {
 }
 
 impl Turn<'_> {
-    pub fn look_ahead(mut self) {
+    pub fn plan_ahead(mut self) {
         let (run, part) = (self.run, self.part);
-        let is_next =
-            self.stage.after.iter().all(|it| run.parts[*it].results.outputs.get().is_some());
-        let is_worthwhile = [Goal::Plan, Goal::Deploy].contains(&run.goal())
-            && run.request.only.is_none()
-            && run.review.is_none()
-            && part.is_selected
-            && !is_next
-            && part.target.get().is_some()
-            && part.ancestors.iter().chain([&self.index]).all(|it| run.is_quiet(*it));
-        if !is_worthwhile {
+        if !self.may_go_ahead() || !self.lineage().all(|it| run.is_likely_unchanged(it)) {
             return;
         }
         self.upstream = run.upstream(self.index, |it| run.last_outputs(it));
-        self.is_ahead = true;
-        part.log.hush(true);
-        let made_from = self.with_instance(|turn, instance| {
+        let made_from = self.ahead(|turn, instance| {
             turn.prepare(instance, !part.deployer.manifest.plan_checks)?;
             if !matches!(turn.step(Step::Plan, || instance.plan())?.verdict, Verdict::Unchanged) {
                 return Ok(None);
@@ -69,14 +66,59 @@ impl Turn<'_> {
             turn.current_outputs(instance)?;
             Ok(Some(turn.made_from(instance)?))
         });
-        part.log.hush(false);
-        if let Ok(Some(made_from)) = made_from {
+        if let Some(made_from) = made_from.flatten() {
             _ = part.results.ahead.set(Foresight {
                 used: self.upstream,
                 outputs: self.report.outputs,
                 made_from,
             });
         }
+    }
+
+    /// For a stage's first deploy from this folder. Later ones mostly find it set up.
+    pub fn set_up_ahead(mut self) {
+        let (run, part) = (self.run, self.part);
+        let is_worthwhile = run.applies()
+            && part.record.progress.is_none()
+            && part.deployer.manifest.cacheable.contains(&Step::Setup)
+            && self.may_go_ahead()
+            && run.has_gone_well();
+        if is_worthwhile {
+            self.upstream = run.upstream(self.index, |it| match run.parts[it].record.progress {
+                Some(Progress::Deployed) => run.last_outputs(it),
+                _ => run.outputs(it, IndexMap::new(), Pending::All),
+            });
+            self.ahead(|turn, instance| turn.prepare(instance, false));
+        }
+    }
+
+    fn may_go_ahead(&self) -> bool {
+        let (run, part) = (self.run, self.part);
+        let is_next =
+            self.stage.after.iter().all(|it| run.parts[*it].results.outputs.get().is_some());
+        [Goal::Plan, Goal::Deploy].contains(&run.goal())
+            && run.request.only.is_none()
+            && run.review.is_none()
+            && part.is_selected
+            && !is_next
+            && part.target.get().is_some()
+            && self.lineage().all(|it| run.is_harmless(it))
+    }
+
+    fn lineage(&self) -> impl Iterator<Item = usize> {
+        self.part.ancestors.iter().copied().chain([self.index])
+    }
+
+    /// What fails, or must wait for an output, is left for the stage's turn to meet and report.
+    fn ahead<T>(
+        &mut self,
+        steps: impl FnOnce(&mut Self, &mut Instance) -> Stepped<T>,
+    ) -> Option<T> {
+        self.is_ahead = true;
+        self.part.log.hush(true);
+        let result = self.with_instance(steps);
+        self.part.log.hush(false);
+        result.ok()
     }
 
     /// Takes the outputs that were seen ahead, if that look still counts.

@@ -103,21 +103,21 @@ impl Turn<'_> {
             return self.mark_finished().map(|()| Status::Skipped);
         }
         self.hook(Hook::StageBefore)?;
+        let deploys = self.run.applies() && self.is_listed(Step::Apply);
         let (status, made_from) = match self.use_foresight() {
             Some(made_from) => (Status::Unchanged, made_from),
             None => self.with_instance(|turn, instance| {
                 let status = turn.advance(instance)?;
-                Ok((
-                    status,
-                    if turn.run.applies() {
-                        turn.made_from(instance)?
-                    } else {
-                        Fingerprint::default()
-                    },
-                ))
+                let made_from =
+                    if deploys { turn.made_from(instance)? } else { Fingerprint::default() };
+                // With nothing left to pass, the record need be written only once more.
+                if deploys && turn.stage.health_checks.is_empty() && turn.stage.hooks.is_empty() {
+                    turn.set_made_from(made_from.clone());
+                }
+                Ok((status, made_from))
             })?,
         };
-        if self.run.applies() && self.is_listed(Step::Apply) {
+        if deploys {
             self.settle_deployed(made_from)?;
         }
         Ok(status)
@@ -126,13 +126,16 @@ impl Turn<'_> {
     /// Only a stage that passes its checks and hooks counts as deployed from these inputs.
     fn settle_deployed(&mut self, made_from: Fingerprint) -> Stepped<()> {
         let checked = self.check_health().and_then(|()| self.hook(Hook::StageAfter));
-        let made_from = if checked.is_ok() { made_from } else { Fingerprint::default() };
+        self.set_made_from(if checked.is_ok() { made_from } else { Fingerprint::default() });
+        self.save().and(checked)?;
+        self.mark_finished()
+    }
+
+    fn set_made_from(&mut self, made_from: Fingerprint) {
         if self.record.made_from != made_from {
             self.record.made_from = made_from;
             self.stamp();
         }
-        self.save().and(checked)?;
-        self.mark_finished()
     }
 
     fn mark_finished(&self) -> Stepped<()> {

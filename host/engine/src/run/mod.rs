@@ -21,7 +21,9 @@ use std::sync::{Arc, OnceLock};
 
 use cofferdam_model::{Deployment, Diagnostic, Hook, Stage, StageSettings, Step, Value};
 use cofferdam_policy::Policy;
-use cofferdam_sandbox::{Binding, Deployer, Fetched, Host, Instance, Outputs, Pending, StepError};
+use cofferdam_sandbox::{
+    Binding, Deployer, Fetched, Host, Instance, Memo, Outputs, Pending, StepError,
+};
 use indexmap::IndexMap;
 
 pub use request::{Goal, Only, Request};
@@ -86,10 +88,18 @@ struct Part {
     results: Results,
 }
 
+impl Part {
+    fn memo(&self) -> &Memo {
+        self.results.memo.get().unwrap_or(&self.record.memo)
+    }
+}
+
 /// What a stage's turn leaves for later ones.
 #[derive(Default)]
 struct Results {
     ahead: OnceLock<ahead::Foresight>,
+    /// As a `setup` ahead of its turn left it, if that changed it.
+    memo: OnceLock<Memo>,
     /// Set just before anything is applied.
     has_applied: AtomicBool,
     /// Set once later stages may go on.
@@ -117,16 +127,24 @@ impl Run<'_> {
         self.report(hook_failure)
     }
 
-    /// Each stage has two tasks: to look ahead, which waits for nothing, and then its turn.
+    /// Each stage has three tasks: to plan ahead, which waits for nothing; to set up while its
+    /// parents have their turns; and then its own turn.
     fn take_turns(&self) {
         let (stages, jobs) = (&self.deployment.stages, self.request.jobs.get());
-        let turn_of = |index: usize| 2 * index + 1;
+        let turn_of = |index: &usize| 3 * index + 2;
         let tasks = stages.iter().enumerate().flat_map(|(index, stage)| {
-            [Vec::new(), stage.after.iter().copied().map(turn_of).chain([2 * index]).collect()]
+            let grandparents = stage.after.iter().flat_map(|parent| &stages[*parent].after);
+            [
+                Vec::new(),
+                grandparents.map(turn_of).chain([3 * index]).collect(),
+                stage.after.iter().map(turn_of).chain([3 * index + 1]).collect(),
+            ]
         });
-        schedule::run(&tasks.collect::<Vec<_>>(), jobs, |task| match Turn::new(self, task / 2) {
-            turn if task % 2 == 0 => turn.look_ahead(),
-            turn => turn.forward(),
+        schedule::run(&tasks.collect::<Vec<_>>(), jobs, |task| {
+            [Turn::plan_ahead, Turn::set_up_ahead, Turn::forward][task % 3](Turn::new(
+                self,
+                task / 3,
+            ))
         });
         if self.goal().is_teardown() {
             self.warn_of_stranded_stages();
@@ -207,7 +225,7 @@ impl Run<'_> {
             settings: part.settings.clone(),
             fetched: self.fetched.clone(),
             upstream: upstream.into_iter().chain(self.foreign.iter().cloned()).collect(),
-            memo: part.record.memo.clone(),
+            memo: part.memo().clone(),
             journal: part.log.clone(),
             command: if part.is_selected { self.goal().command() } else { "output" },
             arguments: if self.takes_arguments(index) {

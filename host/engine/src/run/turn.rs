@@ -22,7 +22,7 @@ pub struct Turn<'a> {
     pub part: &'a Part,
     pub stage: &'a Stage,
     pub upstream: Vec<Arc<Outputs>>,
-    /// It is looking ahead, so nothing that it finds is kept on record.
+    /// It is looking ahead, so of what it finds only the memo of `setup` is kept on record.
     pub is_ahead: bool,
     pub record: Record,
     saved: Record,
@@ -34,7 +34,7 @@ pub struct Turn<'a> {
 impl<'a> Turn<'a> {
     pub fn new(run: &'a Run, index: usize) -> Self {
         let (part, stage) = (&run.parts[index], run.stage(index));
-        let (record, saved) = (part.record.clone(), part.record.clone());
+        let record = Record { memo: part.memo().clone(), ..part.record.clone() };
         Self {
             run,
             index,
@@ -42,8 +42,8 @@ impl<'a> Turn<'a> {
             stage,
             upstream: Vec::new(),
             is_ahead: false,
+            saved: record.clone(),
             record,
-            saved,
             report: StageReport::new(&stage.name),
             pending: Pending::All,
         }
@@ -107,7 +107,17 @@ impl<'a> Turn<'a> {
             )?;
         }
         if has_run {
+            self.keep_early_memo(instance)?;
             instance.set_cached(steps)?;
+        }
+        Ok(())
+    }
+
+    /// A `setup` that ran ahead is not run again, so what it noted must last.
+    fn keep_early_memo(&self, instance: &Instance) -> Stepped<()> {
+        if self.is_ahead && *instance.memo() != self.saved.memo {
+            let memo = self.part.results.memo.get_or_init(|| instance.memo().clone()).clone();
+            Record { memo, ..self.saved.clone() }.save(&self.state_folder())?;
         }
         Ok(())
     }
@@ -187,11 +197,13 @@ impl<'a> Turn<'a> {
         self.run.host.layout.tool_state(&self.run.deployment.name, &self.stage.name)
     }
 
+    fn state_folder(&self) -> PathBuf {
+        self.run.host.layout.stage_state(&self.run.deployment.name, &self.stage.name)
+    }
+
     pub fn save(&mut self) -> Stepped<()> {
         if self.record != self.saved && !self.is_ahead {
-            self.record.save(
-                &self.run.host.layout.stage_state(&self.run.deployment.name, &self.stage.name),
-            )?;
+            self.record.save(&self.state_folder())?;
             self.saved = self.record.clone();
         }
         Ok(())
