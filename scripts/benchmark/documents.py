@@ -6,7 +6,7 @@ import shutil
 from functools import partial
 from pathlib import Path
 
-from .measure import Sample, agree, cofferdam, document, medians, row, run, write
+from .measure import Sample, agree, cofferdam, document, medians, row, run, set_aside, write
 
 TERRAFORM = {"name": "tf", "tool": "terraform", "source": {"source_path": "tf"}}
 
@@ -122,7 +122,7 @@ def scaling(folder: Path) -> None:
         write(root / "all.yaml", workspace + document("deployment", "all", workspace="all"))
 
         def first(root: Path) -> Sample:
-            shutil.rmtree(root / ".cofferdam", ignore_errors=True)
+            set_aside(root / ".cofferdam")
             return cofferdam(root, "deploy", "--yes")
 
         row(f"First deploy, chain of {count}, `true` as the tool", *medians(partial(first, root)))

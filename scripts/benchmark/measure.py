@@ -106,6 +106,12 @@ def write(path: Path, text: str) -> None:
     path.write_text(text)
 
 
+def set_aside(path: Path) -> None:
+    """Moves it out of the way. Some file systems are slow to make files just after deleting many."""
+    if path.exists():
+        path.rename(Path(tempfile.mkdtemp(dir=os.environ["HOME"])) / path.name)
+
+
 def document(kind: str, name: str, **spec: object) -> str:
     """JSON is YAML too."""
     head = {"apiVersion": "strata.huybrechts.xyz/v2", "kind": kind, "meta": {"name": name}}

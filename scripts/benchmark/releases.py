@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from itertools import count
 from pathlib import Path
 
-from .measure import Sample, agree, cofferdam, counting, document, medians, row, run, write
+from .measure import Sample, agree, cofferdam, counting, document, medians, row, run, set_aside, write
 
 NAMES = [f"r{index}" for index in range(20)]
 TEMPLATE = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: {{ .Release.Name }} }\ndata: {text: {{ .Values.text | quote }} }\n"
@@ -23,7 +23,7 @@ def helm(folder: Path) -> None:
     def fresh(side: str) -> Path:
         spaces[side] = f"{side}-{next(numbers)}"
         root = folder / side
-        shutil.rmtree(root, ignore_errors=True)
+        set_aside(root)
         write(root / "chart/Chart.yaml", "apiVersion: v2\nname: note\nversion: 0.1.0\n")
         write(root / "chart/templates/note.yaml", TEMPLATE)
         return root

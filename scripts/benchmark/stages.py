@@ -3,19 +3,22 @@
 import json
 import os
 import shutil
+import subprocess
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
-from .measure import Sample, agree, cofferdam, counting, document, medians, row, run, write
+from .measure import Sample, agree, cofferdam, counting, document, medians, row, run, set_aside, write
 
 RESOURCES = {
     "terraform_data": 'resource "terraform_data" "x" { input = var.PARENT }',
     "random": 'resource "random_id" "x" {\n byte_length = 4\n keepers = { parent = var.PARENT }\n}',
 }
-CORES = os.cpu_count() or 1
+JOBS = max(8, os.cpu_count() or 1)
+PLAIN = ["-input=false", "-no-color"]
+PLAN = [*PLAIN, "-detailed-exitcode", "-out=plan", "-var-file=in.json"]
 
 
 @dataclass
@@ -34,15 +37,19 @@ class Work:
     def parent(self, index: int) -> int | None:
         return None if index == 0 else index - 1 if self.shape == "chain" else 0
 
+    def output(self, index: int) -> str:
+        return f"out{index}"
+
     def module(self, index: int, edit: str = "") -> str:
-        parent = "seed" if index == 0 else f"out{self.parent(index)}"
+        above = self.parent(index)
+        parent = "seed" if above is None else self.output(above)
         default = 'default = "s"' if index == 0 else ""
-        output = f'output "out{index}" {{ value = "${{length(var.{parent})}}-{index}{edit}" }}'
+        output = f'output "{self.output(index)}" {{ value = "${{length(var.{parent})}}-{index}{edit}" }}'
         return f'variable "{parent}" {{ {default} }}\n{RESOURCES[self.resource].replace("PARENT", parent)}\n{output}\n'
 
     def reset(self, side: str) -> Path:
         root = self.folder / side
-        shutil.rmtree(root, ignore_errors=True)
+        set_aside(root)
         for index in range(self.count):
             write(root / f"s{index}/main.tf", self.module(index))
             if side == "terragrunt":
@@ -72,10 +79,8 @@ class Work:
         parent = self.parent(index)
         if parent is None:
             return ""
-        if self.tool != "tofu":
-            # A program that does nothing has no outputs to read.
-            return f'dependencies {{ paths = ["../s{parent}"] }}\n'
-        inputs = f"inputs = {{ out{parent} = dependency.parent.outputs.out{parent} }}"
+        name = self.output(parent)
+        inputs = f"inputs = {{ {name} = dependency.parent.outputs.{name} }}"
         return f'dependency "parent" {{ config_path = "../s{parent}" }}\n{inputs}\n'
 
     def ours(self, *options: str, expect: set[str]) -> Sample:
@@ -99,45 +104,49 @@ class Work:
             lambda tool: self.terragrunt(tool=tool),
         )
 
+    def bare(self, stage: Path, *args: str, code: int = 0) -> str:
+        """Leaner than `run`, whose own work would be counted against the tool."""
+        ran = subprocess.run([self.tool, *args], cwd=stage, capture_output=True, text=True, check=False)
+        agree((code, ran.stderr), (ran.returncode, ran.stderr))
+        return ran.stdout
+
     def bare_first(self) -> Sample:
-        """Our own commands. Each `init` waits for nothing, and the rest only for the parent's output."""
-        root, started = self.reset("bare"), time.perf_counter()
+        """Our own commands, on our schedule: a stage's `init` runs during its parent's turn."""
+        root = self.reset("bare")
         done = [threading.Event() for _ in range(self.count)]
 
-        def rest(index: int) -> None:
-            stage, parent = root / f"s{index}", self.parent(index)
-            inits[index].result()
+        def wait_for(index: int | None) -> None:
+            if index is not None:
+                done[index].wait()
+
+        def deploy(index: int) -> None:
+            stage, parent, inputs = root / f"s{index}", self.parent(index), {}
+            wait_for(None if parent is None else self.parent(parent))
+            write(stage / "backend.tf", 'terraform {\n backend "local" {}\n}\n')
+            backend = f"-backend-config=path={stage}.tfstate"
+            self.bare(stage, "init", *PLAIN, "-reconfigure", backend)
+            wait_for(parent)
             if parent is not None:
-                done[parent].wait()
-                value = json.loads((root / f"s{parent}/out.json").read_text())[f"out{parent}"][
-                    "value"
-                ]
-                write(stage / "in.auto.tfvars.json", json.dumps({f"out{parent}": value}))
-            run(stage, "tofu", "plan", "-input=false", "-detailed-exitcode", "-out=plan", ok=[2])
-            run(stage, "tofu", "show", "-json", "plan")
-            run(stage, "tofu", "apply", "-input=false", "plan")
-            write(stage / "out.json", run(stage, "tofu", "output", "-json").stdout)
+                outputs = json.loads((root / f"s{parent}/out.json").read_text())
+                inputs = {name: output["value"] for name, output in outputs.items()}
+            write(stage / "in.json", json.dumps(inputs))
+            self.bare(stage, "plan", *PLAN, code=2)
+            self.bare(stage, "show", "-json", "plan")
+            self.bare(stage, "apply", *PLAIN, "-var-file=in.json", "plan")
+            write(stage / "out.json", self.bare(stage, "output", "-json"))
             done[index].set()
 
-        with ThreadPoolExecutor(CORES) as early, ThreadPoolExecutor(2 * CORES) as pool:
-            inits = [
-                early.submit(run, root / f"s{index}", "tofu", "init", "-input=false")
-                for index in range(self.count)
-            ]
-            list(pool.map(rest, range(self.count)))
+        started = time.perf_counter()
+        with ThreadPoolExecutor(JOBS) as pool:
+            list(pool.map(deploy, range(self.count)))
         return Sample(time.perf_counter() - started, starts=5 * self.count)
 
     def bare_again(self) -> Sample:
         """The floor: one `plan` each, all at once."""
         started = time.perf_counter()
-        with ThreadPoolExecutor(2 * CORES) as pool:
-            stages = [self.folder / f"bare/s{index}" for index in range(self.count)]
-            list(
-                pool.map(
-                    lambda stage: run(stage, "tofu", "plan", "-input=false", "-detailed-exitcode"),
-                    stages,
-                )
-            )
+        stages = [self.folder / f"bare/s{index}" for index in range(self.count)]
+        with ThreadPoolExecutor(JOBS) as pool:
+            list(pool.map(lambda stage: self.bare(stage, "plan", *PLAN), stages))
         return Sample(time.perf_counter() - started, starts=self.count)
 
     def check_last_output(self, with_bare: bool = True) -> None:
@@ -162,9 +171,9 @@ class Work:
             results.append(run(self.folder / "bare" / stage, "tofu", "output", "-raw", name).stdout)
         agree(*results)
 
-    def first(self, side: str, expect: str = "applied") -> Sample:
+    def first(self, side: str) -> Sample:
         self.reset(side)
-        return self.ours(expect={expect}) if side == "cofferdam" else self.terragrunt()
+        return self.ours(expect={"applied"}) if side == "cofferdam" else self.terragrunt()
 
 
 def deploy_twice(work: Work) -> None:
@@ -234,22 +243,55 @@ def one_edit(folder: Path) -> None:
     )
 
 
-def no_op(folder: Path) -> None:
-    def measure(work: Work) -> None:
-        ours, peer = medians(
-            lambda: work.first("cofferdam", "unchanged"), lambda: work.first("terragrunt")
-        )
-        row(f"A tool that does nothing: chain of {work.count}", ours, peer)
+# A stand-in for OpenTofu that does no work. It answers as if each stage made one output.
+NOTHING = """#!/bin/sh
+case $1 in
+*version) echo "OpenTofu v1.11.5" ;;
+plan) exit 2 ;;
+show) echo '{"output_changes": {"out": {"actions": ["create"]}}}' ;;
+output) echo '{"out": {"sensitive": false, "type": "string", "value": "x"}}' ;;
+esac
+"""
 
-    # Terragrunt wants a version from it, and Cofferdam nothing.
-    write(
-        folder / "bin/nothing", '#!/bin/sh\ncase $1 in *version) echo "OpenTofu v1.11.5";; esac\n'
-    )
-    (folder / "bin/nothing").chmod(0o755)
+
+def no_op(folder: Path) -> None:
+    def measure(work: NoOpWork) -> None:
+        work.reset("terragrunt")
+        starts = work.terragrunt_starts()
+        ours, peer, bare = medians(
+            lambda: work.first("cofferdam"), lambda: work.first("terragrunt"), work.bare_first
+        )
+        peer.starts = starts
+        row(f"A tool that does nothing: {work}", ours, peer, bare if work.passes_outputs else None)
+
+    tool = folder / "bin/nothing"
+    write(tool, NOTHING)
+    tool.chmod(0o755)
     for count in [1, 500]:
-        measure(NoOpWork(folder, "chain", count, tool=str(folder / "bin/nothing")))
+        measure(NoOpWork(folder, "chain", count, tool=str(tool)))
+    measure(OrderOnlyWork(folder, "chain", 500, tool=str(tool)))
 
 
 class NoOpWork(Work):
+    passes_outputs = True
+
+    def __str__(self) -> str:
+        return f"{self.shape} of {self.count}"
+
+    def output(self, index: int) -> str:
+        return "out"
+
+
+class OrderOnlyWork(NoOpWork):
+    """Each stage waits for its parent, and takes nothing from it."""
+
+    passes_outputs = False
+
+    def __str__(self) -> str:
+        return f"{super().__str__()}, passing no outputs"
+
     def module(self, index: int, edit: str = "") -> str:
         return 'resource "terraform_data" "x" {}\n'
+
+    def unit(self, index: int) -> str:
+        return f'dependencies {{ paths = ["../s{index - 1}"] }}\n' if index else ""
