@@ -171,18 +171,23 @@ class Work:
             results.append(run(self.folder / "bare" / stage, "tofu", "output", "-raw", name).stdout)
         agree(*results)
 
+    def first_deploys(self) -> list[Sample]:
+        """Ours, Terragrunt's and the bare tool's."""
+        self.reset("terragrunt")
+        starts = self.terragrunt_starts()
+        ours, peer, bare = medians(
+            lambda: self.first("cofferdam"), lambda: self.first("terragrunt"), self.bare_first
+        )
+        peer.starts = starts
+        return [ours, peer, bare]
+
     def first(self, side: str) -> Sample:
         self.reset(side)
         return self.ours(expect={"applied"}) if side == "cofferdam" else self.terragrunt()
 
 
 def deploy_twice(work: Work) -> None:
-    work.reset("terragrunt")
-    starts = work.terragrunt_starts()
-    ours, peer, bare = medians(
-        lambda: work.first("cofferdam"), lambda: work.first("terragrunt"), work.bare_first
-    )
-    peer.starts = starts
+    ours, peer, bare = work.first_deploys()
     work.check_last_output()
     row(f"First deploy: {work}", ours, peer, bare)
 
@@ -256,12 +261,7 @@ esac
 
 def no_op(folder: Path) -> None:
     def measure(work: NoOpWork) -> None:
-        work.reset("terragrunt")
-        starts = work.terragrunt_starts()
-        ours, peer, bare = medians(
-            lambda: work.first("cofferdam"), lambda: work.first("terragrunt"), work.bare_first
-        )
-        peer.starts = starts
+        ours, peer, bare = work.first_deploys()
         row(f"A tool that does nothing: {work}", ours, peer, bare if work.passes_outputs else None)
 
     tool = folder / "bin/nothing"

@@ -62,7 +62,7 @@ impl Engine {
         let Some(first) = deployment.stages.iter().position(|stage| stage.deployer == name) else {
             let error = Diagnostic::error(format!("no stage of the sample uses `{name}`"));
             let hint = format!("give a provisioner `tool: {name}`");
-            return Err(Failure::new(Outcome::Invalid, error.at(&deployment.place).hint(hint)));
+            return Err(Failure::invalid(error.at(&deployment.place).hint(hint)));
         };
         let deployer = self.deployers(&deployment.stages)?.swap_remove(first);
         let (events, succeeded) = Default::default();
@@ -128,9 +128,8 @@ impl Trial<'_> {
         };
         let request = Request { stages, ..Request::new(goal) };
         let report = self.engine.run(self.deployment.clone(), request).map_err(reason)?;
-        let record = report.logs.iter().map(|it| fs_err::read_to_string(it.join("audit.jsonl")));
-        let record = record.collect::<Result<String, _>>().map_err(|error| error.to_string())?;
-        let events: Vec<Json> = record.lines().flat_map(serde_json::from_str).collect();
+        let events = report.run.as_ref().map(|run| self.engine.audit_entries(run));
+        let events = events.transpose().map_err(reason)?.unwrap_or_default();
 
         for stage in self.judged().cloned().collect::<Vec<_>>() {
             let own: Vec<_> = events.iter().filter(|it| it["stage"] == stage).cloned().collect();

@@ -134,15 +134,14 @@ impl Engine {
                 return Err(self.project.check_all().into());
             }
             ([], Some(name)) => {
-                return Err(Failure::new(Outcome::Invalid, unknown("deployment", name, &names)));
+                return Err(Failure::invalid(unknown("deployment", name, &names)));
             }
             ([], None) => {
                 let error = Diagnostic::error(format!(
                     "there is no deployment in `{}`",
                     self.project.root.display()
                 ));
-                return Err(Failure::new(
-                    Outcome::Invalid,
+                return Err(Failure::invalid(
                     error.hint("run this in a project, or give `-C DIR`"),
                 ));
             }
@@ -166,6 +165,11 @@ impl Engine {
             Host::new(self.layout(), self.ambient.clone(), self.masker.clone(), runner.clone(), key)
         };
         (host(&self.runner).into(), host(&self.cleanup_runner).into())
+    }
+
+    /// For work that stores no hash.
+    pub(crate) fn keyless_host(&self) -> Arc<Host> {
+        self.hosts([0; 32]).0
     }
 
     /// Every error in one deployment, or in the whole project. Starts no process, reads no secret

@@ -9,7 +9,7 @@ use serde::Serialize;
 use serde_json::Value as Json;
 
 use crate::run_log::StageLog;
-use crate::{Engine, Failure, Outcome};
+use crate::{Engine, Failure};
 
 #[derive(Serialize)]
 pub struct Examined {
@@ -59,7 +59,7 @@ impl Engine {
         stage: &Stage,
     ) -> Result<Instance, Failure> {
         let instance = Instance::new(Binding {
-            host: self.hosts([0; 32]).0,
+            host: self.keyless_host(),
             deployer: self.deployer(stage)?,
             deployment: deployment.clone(),
             stage: stage.clone(),
@@ -71,7 +71,7 @@ impl Engine {
             command: "validate",
             arguments: Vec::new(),
         });
-        instance.map_err(|error| Failure::new(Outcome::Invalid, diagnostic(error)))
+        instance.map_err(|error| Failure::invalid(diagnostic(error)))
     }
 }
 

@@ -31,6 +31,10 @@ impl Failure {
     pub fn new(outcome: Outcome, diagnostic: Diagnostic) -> Self {
         Self { outcome, diagnostics: vec![diagnostic] }
     }
+
+    pub fn invalid(diagnostic: Diagnostic) -> Self {
+        Self::new(Outcome::Invalid, diagnostic)
+    }
 }
 
 impl From<Diagnostics> for Failure {

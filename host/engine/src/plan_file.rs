@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::fingerprint::{Fingerprint, Key};
 use crate::git::Commit;
-use crate::{Failure, Outcome, Status};
+use crate::{Failure, Status};
 
 const FORMAT: u32 = 1;
 
@@ -50,21 +50,16 @@ pub struct ReviewedStage {
 
 impl PlanFile {
     pub(crate) fn new(deployment: &str) -> io::Result<Self> {
-        let salt = format!(
-            "{:016x}{:016x}",
-            getrandom::u64().map_err(io::Error::other)?,
-            getrandom::u64().map_err(io::Error::other)?
-        );
-        let (commit, arguments, is_partial, stages, key_check) = Default::default();
+        let random = || getrandom::u64().map_err(io::Error::other);
         Ok(Self {
             format: FORMAT,
             deployment: deployment.to_owned(),
-            commit,
-            arguments,
-            is_partial,
-            stages,
-            salt,
-            key_check,
+            commit: None,
+            arguments: Vec::new(),
+            is_partial: false,
+            stages: Vec::new(),
+            salt: format!("{:016x}{:016x}", random()?, random()?),
+            key_check: String::new(),
         })
     }
 
@@ -76,7 +71,7 @@ impl PlanFile {
         let unusable = |reason: String| {
             let error =
                 Diagnostic::error(format!("cannot use `{}` as a plan: {reason}", path.display()));
-            Failure::new(Outcome::Invalid, error.hint("make one with `cofferdam plan --out FILE`"))
+            Failure::invalid(error.hint("make one with `cofferdam plan --out FILE`"))
         };
         let text = std::fs::read_to_string(path).map_err(|error| unusable(error.to_string()))?;
         let text = text.trim_start_matches('\u{feff}');

@@ -102,22 +102,19 @@ impl fmt::Display for Status {
 
 impl StageReport {
     pub(crate) fn new(name: &str) -> Self {
-        let (reason, waits_for, plan, target, printed, shown, outputs, error, tail) =
-            Default::default();
-        let (status, outcome) = (Status::Skipped, Outcome::Done);
         Self {
             name: name.to_owned(),
-            status,
-            reason,
-            waits_for,
-            plan,
-            target,
-            printed,
-            shown,
-            outputs,
-            error,
-            tail,
-            outcome,
+            status: Status::Skipped,
+            reason: None,
+            waits_for: Vec::new(),
+            plan: None,
+            target: IndexMap::new(),
+            printed: None,
+            shown: None,
+            outputs: IndexMap::new(),
+            error: None,
+            tail: Vec::new(),
+            outcome: Outcome::Done,
         }
     }
 

@@ -116,17 +116,15 @@ pub struct StageLog {
 
 impl StageLog {
     pub fn new(engine: &Engine, stage: &str, run: Option<Arc<RunLog>>) -> Arc<Self> {
-        let (masker, observer) = (engine.masker.clone(), engine.observer.clone());
-        let (own_file, announced, is_hushed, warned) = Default::default();
         Arc::new(Self {
             stage: stage.to_owned(),
             run,
-            masker,
-            observer,
-            own_file,
-            announced,
-            is_hushed,
-            warned,
+            masker: engine.masker.clone(),
+            observer: engine.observer.clone(),
+            own_file: Mutex::default(),
+            announced: Mutex::default(),
+            is_hushed: AtomicBool::new(false),
+            warned: Mutex::default(),
         })
     }
 

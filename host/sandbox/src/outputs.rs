@@ -81,8 +81,7 @@ impl Masking {
     /// stage also gives it out plainly.
     fn add_output(&mut self, secret: &Secret, public: &[String], masker: &Masker) {
         let typed = secret.expose_typed();
-        let mut leaves = Vec::new();
-        texts(&typed, &mut leaves);
+        let leaves = texts(&typed);
         // Hiding every `true` or `[]` would hide nothing of worth.
         if !leaves.is_empty() || matches!(typed, Plain::Number(_)) {
             self.add(secret.expose(), masker);
@@ -104,10 +103,7 @@ impl Masking {
         masker: &Masker,
     ) -> wasmtime::Result<()> {
         let (typed, origin) = (secret.expose_typed(), origin.expose_typed());
-        let (mut leaves, mut known) = (Vec::new(), Vec::new());
-        texts(&typed, &mut leaves);
-        texts(&origin, &mut known);
-        let known: BTreeSet<_> = known.into_iter().collect();
+        let (leaves, known) = (texts(&typed), BTreeSet::from_iter(texts(&origin)));
         for leaf in leaves.into_iter().filter(|leaf| leaf.len() >= 4 && !known.contains(leaf)) {
             wasmtime::ensure!(
                 self.bytes + leaf.len() <= limits::MASKED_BYTES,
@@ -120,11 +116,8 @@ impl Masking {
     }
 }
 
-fn texts<'a>(value: &'a Plain, found: &mut Vec<&'a str>) {
-    found.extend(value.as_str());
-    value
-        .items()
-        .iter()
-        .chain(value.members().map(|(_, member)| member))
-        .for_each(|it| texts(it, found));
+/// Every text in a value, at any depth.
+pub fn texts(value: &Plain) -> Vec<&str> {
+    let below = value.items().iter().chain(value.members().map(|(_, member)| member));
+    value.as_str().into_iter().chain(below.flat_map(texts)).collect()
 }

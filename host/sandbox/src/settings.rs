@@ -158,10 +158,7 @@ pub fn named_secrets<'a>(
     manifest: &'a Manifest,
     settings: &'a Node,
 ) -> impl Iterator<Item = &'a str> {
-    naming_secrets(manifest).filter_map(|key| match &settings.get(key)?.kind {
-        NodeKind::Text(name) => Some(name.as_str()),
-        _ => None,
-    })
+    naming_secrets(manifest).filter_map(|key| settings.get(key)?.as_str())
 }
 
 fn node(json: &Json, place: &Place) -> Node {

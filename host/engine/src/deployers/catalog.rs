@@ -48,9 +48,7 @@ impl Engine {
         let loaded = match self.built_in(name) {
             Some(bytes) => self.compile(bytes, Trust::BuiltIn),
             None => {
-                let pins = LockFile::read(&self.project.root)
-                    .map_err(|it| Failure::new(Outcome::Invalid, it))?
-                    .deployers;
+                let pins = LockFile::read(&self.project.root).map_err(Failure::invalid)?.deployers;
                 if !pins.contains_key(name) && self.project.settings.deployer(name).is_none() {
                     let known = self
                         .built_in
@@ -58,7 +56,7 @@ impl Engine {
                         .map(|(known, _)| *known)
                         .chain(pins.keys().map(String::as_str));
                     let error = unknown("deployer", name, &known.collect::<Vec<_>>());
-                    return Err(Failure::new(Outcome::Invalid, error.at(place)));
+                    return Err(Failure::invalid(error.at(place)));
                 }
                 let bytes = self.approved_bytes(name, pins.get(name));
                 self.compile(
@@ -68,8 +66,7 @@ impl Engine {
             }
         };
         let deployer = Arc::new(loaded.map_err(|error| {
-            Failure::new(
-                Outcome::Invalid,
+            Failure::invalid(
                 Diagnostic::error(format!("cannot load the deployer `{name}`: {error:#}"))
                     .at(place),
             )

@@ -12,7 +12,7 @@ use serde::Serialize;
 
 use super::lock_file::{LockFile, Pin};
 use super::registry::{Reference, SCHEME};
-use crate::{Engine, Failure, Outcome};
+use crate::{Engine, Failure};
 
 /// A component that has been read, and none of whose code has run.
 #[derive(Serialize)]
@@ -40,13 +40,9 @@ pub struct Listed {
 
 const BUILT_IN: &str = "built in";
 
-fn invalid(error: Diagnostic) -> Failure {
-    Failure::new(Outcome::Invalid, error)
-}
-
 impl Engine {
     pub fn list_deployers(&self) -> Result<Vec<Listed>, Failure> {
-        let pins = LockFile::read(&self.project.root).map_err(invalid)?.deployers;
+        let pins = LockFile::read(&self.project.root).map_err(Failure::invalid)?.deployers;
         let listed = |name: &str, source: &str, digest| Listed {
             name: name.into(),
             source: source.into(),
@@ -74,7 +70,7 @@ impl Engine {
         what: &str,
         name: Option<&str>,
     ) -> Result<Candidate, Failure> {
-        let pins = LockFile::read(&self.project.root).map_err(invalid)?.deployers;
+        let pins = LockFile::read(&self.project.root).map_err(Failure::invalid)?.deployers;
         let declared = self.project.settings.deployer(what).and_then(|it| it.source);
         let known = declared
             .or(pins.get(what).map(|pin| pin.source.as_str()))
@@ -82,7 +78,9 @@ impl Engine {
         let source = known.map_or_else(|| self.source_from(start, what), str::to_owned);
 
         let unusable = |error: anyhow::Error| {
-            invalid(Diagnostic::error(format!("cannot use `{what}` as a deployer: {error:#}")))
+            Failure::invalid(Diagnostic::error(format!(
+                "cannot use `{what}` as a deployer: {error:#}"
+            )))
         };
         let bytes = self
             .built_in(what)
@@ -140,7 +138,7 @@ impl Engine {
                 }
             },
         };
-        Err(invalid(error))
+        Err(Failure::invalid(error))
     }
 
     pub fn pin(&self, candidate: &Candidate) -> Result<(), Failure> {
@@ -148,7 +146,7 @@ impl Engine {
         if source.starts_with(SCHEME) {
             self.keep(digest, bytes)?;
         }
-        let mut file = LockFile::read(&self.project.root).map_err(invalid)?;
+        let mut file = LockFile::read(&self.project.root).map_err(Failure::invalid)?;
         let pin =
             Pin { source: source.clone(), digest: digest.clone(), manifest: manifest.text.clone() };
         file.deployers.insert(name.clone(), pin);

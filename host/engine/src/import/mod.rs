@@ -73,7 +73,7 @@ impl Engine {
         let checked = self.with_draft(&draft).and_then(|(engine, deployment)| {
             engine.deployers(&deployment.stages)?;
             let mut stage = engine.examine(&deployment)?.remove(0);
-            stage.error.take().map_or(Ok(stage), |error| Err(Failure::new(Outcome::Invalid, error)))
+            stage.error.take().map_or(Ok(stage), |error| Err(Failure::invalid(error)))
         });
         let stage = checked.map_err(|failure| draft.unplace(failure))?;
         Ok(Imported {
@@ -155,7 +155,7 @@ impl Engine {
         }
         let (_, deployment) = self.with_draft(draft)?;
         let proposal = self.dry_instance(&deployment, &deployment.stages[0])?.propose();
-        proposal.map_err(|error| Failure::new(Outcome::Invalid, diagnostic(error)))
+        proposal.map_err(|error| Failure::invalid(diagnostic(error)))
     }
 
     /// The project as it would be with the draft in it.

@@ -3,7 +3,7 @@
 use std::net::{TcpStream, ToSocketAddrs};
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, ensure};
+use anyhow::{anyhow, ensure};
 use cofferdam_model::{Diagnostic, HealthCheck, Probe, Secret};
 use cofferdam_sandbox::{Instance, Journal, Level, StepError};
 use serde_json::json;
@@ -68,10 +68,11 @@ fn probe(probe: &Probe, target: &str, limit: Duration) -> anyhow::Result<()> {
             Ok(())
         }
         Probe::Tcp => {
-            let tries = target
-                .to_socket_addrs()?
-                .map(|address| TcpStream::connect_timeout(&address, limit).map(drop));
-            Ok(tries.reduce(Result::or).context("the name has no address")??)
+            let mut outcome = Err(anyhow!("the name has no address"));
+            for address in target.to_socket_addrs()? {
+                outcome = outcome.or_else(|_| Ok(TcpStream::connect_timeout(&address, limit)?));
+            }
+            outcome.map(drop)
         }
     }
 }

@@ -189,14 +189,11 @@ impl<'a> Run<'a> {
                 self.parts[**it].disabled.is_some()
                     && stage.depends_on.contains(&self.stage(**it).name)
             });
-            self.parts[index].disabled =
-                match (is_enabled.map_err(|it| Failure::new(Outcome::Invalid, it))?, needed) {
-                    (false, _) => Some("it is disabled".to_owned()),
-                    (_, Some(needed)) => {
-                        Some(format!("`{}` is disabled", self.stage(*needed).name))
-                    }
-                    _ => None,
-                };
+            self.parts[index].disabled = match (is_enabled.map_err(Failure::invalid)?, needed) {
+                (false, _) => Some("it is disabled".to_owned()),
+                (_, Some(needed)) => Some(format!("`{}` is disabled", self.stage(*needed).name)),
+                _ => None,
+            };
         }
         Ok(())
     }
@@ -292,7 +289,7 @@ impl<'a> Run<'a> {
             Err(error) => {
                 let error =
                     Diagnostic::error(format!("cannot fetch `{}`: {error:#}", remote.reference));
-                Err(Failure::new(Outcome::Invalid, error.at(&remote.place)))
+                Err(Failure::invalid(error.at(&remote.place)))
             }
         });
         fetched.collect()

@@ -5,7 +5,6 @@ use std::sync::Arc;
 use cofferdam_model::{
     Declared, Deployment, Diagnostic, Diagnostics, Dotenv, Origin, Secret, Store, Values,
 };
-use cofferdam_sandbox::Host;
 use indexmap::{IndexMap, IndexSet};
 use serde::Serialize;
 
@@ -91,7 +90,9 @@ impl Engine {
             let mut done = Initialised::default();
             for (name, recipe) in recipes {
                 if let Some(recipe) = recipe {
-                    generate(recipe).and_then(|it| dotenv.set(name, &it)).map_err(invalid)?;
+                    generate(recipe)
+                        .and_then(|it| dotenv.set(name, &it))
+                        .map_err(Failure::invalid)?;
                     done.generated.push(name.to_owned());
                 } else {
                     dotenv.add_blank(name);
@@ -135,7 +136,7 @@ impl Engine {
     }
 
     pub fn set_secret(&self, name: &str, value: &Secret) -> Result<(), Failure> {
-        self.edit_dotenv(|dotenv| dotenv.set(name, value).map_err(invalid))?;
+        self.edit_dotenv(|dotenv| dotenv.set(name, value).map_err(Failure::invalid))?;
         if self.ambient.get(name).is_some_and(|exported| exported != value.expose()) {
             let warning =
                 Diagnostic::warning(format!("`{name}` is exported, which wins over `.env`"));
@@ -143,17 +144,8 @@ impl Engine {
         }
         Ok(())
     }
-
-    /// For work that stores no hash.
-    pub(super) fn keyless_host(&self) -> Arc<Host> {
-        self.hosts([0; 32]).0
-    }
 }
 
 fn secrets(deployments: &[Arc<Deployment>]) -> impl Iterator<Item = (&String, &Declared)> {
     deployments.iter().flat_map(|deployment| &deployment.secrets)
-}
-
-fn invalid(error: Diagnostic) -> Failure {
-    Failure::new(Outcome::Invalid, error)
 }

@@ -9,7 +9,7 @@ use cofferdam_sandbox::replace_file;
 use indexmap::IndexMap;
 
 use super::own_program::OwnProgram;
-use crate::{Engine, Failure, Outcome};
+use crate::{Engine, Failure};
 
 const IGNORE_FILE: &str = ".gitignore";
 const GIT_TIMEOUT: Duration = Duration::from_secs(30);
@@ -24,7 +24,7 @@ impl Engine {
         let path = root.join(Dotenv::FILE);
         if path.symlink_metadata().is_ok() && !path.is_file() {
             let error = Diagnostic::error("`.env` is not a file").hint("move it out of the way");
-            return Err(Failure::new(Outcome::Invalid, error));
+            return Err(Failure::invalid(error));
         }
         // The file itself is replaced, so two edits at once take turns by its folder.
         let folder = fs_err::File::open(root)?;

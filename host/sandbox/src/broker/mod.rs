@@ -84,18 +84,16 @@ pub struct Current {
 
 impl Current {
     pub fn new(step: Step, limit: Duration) -> Self {
-        let (waited, recorded_bytes, logged_bytes, output_bytes, last_command, stopped) =
-            Default::default();
         Self {
             step,
             started: Instant::now(),
-            waited,
+            waited: Duration::ZERO,
             limit,
-            recorded_bytes,
-            logged_bytes,
-            output_bytes,
-            last_command,
-            stopped,
+            recorded_bytes: Cell::new(0),
+            logged_bytes: 0,
+            output_bytes: 0,
+            last_command: None,
+            stopped: None,
         }
     }
 

@@ -171,10 +171,7 @@ fn own_sources(stage: &Stage) -> Vec<String> {
         }
     }
     fn text(node: Option<&Node>) -> Option<String> {
-        match &node?.kind {
-            NodeKind::Text(text) => Some(text.clone()),
-            _ => None,
-        }
+        node?.as_str().map(str::to_owned)
     }
     let mut paths: Vec<_> = stage.source.iter().cloned().collect();
     for name in

@@ -3,12 +3,12 @@
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
-use cofferdam_value::Plain;
 use serde::Serialize;
 
 use super::Instance;
 use crate::broker::Broker;
 use crate::grant::{Evidence, Lacking};
+use crate::outputs::texts;
 use crate::sources::is_plain;
 
 /// A larger file is data, rather than something that a tool runs.
@@ -46,9 +46,8 @@ impl Broker {
 
     pub(super) fn evidence(&self) -> Evidence {
         let (stage, deployment) = (self.inputs.stage(), &self.inputs.deployment);
-        let (mut settings, mut described) = (Vec::new(), Vec::new());
-        texts(&stage.settings.as_written(), &mut settings);
-        texts(&stage.description.as_written(), &mut described);
+        let [settings, described] = [&stage.settings, &stage.description]
+            .map(|node| Vec::from_iter(texts(&node.as_written()).into_iter().map(str::to_owned)));
 
         // The source stands in for the mirror, which a stage that waits for an output lacks.
         let source = self.sources.expand(stage.source.as_slice()).unwrap_or_default();
@@ -73,10 +72,4 @@ impl Broker {
             declared: declared.into_iter().flat_map(|it| it.keys().cloned()).collect(),
         }
     }
-}
-
-fn texts(value: &Plain, found: &mut Vec<String>) {
-    found.extend(value.as_str().map(str::to_owned));
-    let below = value.items().iter().chain(value.members().map(|(_, member)| member));
-    below.for_each(|it| texts(it, found));
 }
