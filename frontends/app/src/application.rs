@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use cofferdam_model::schema::{Shape, check_settings};
+use cofferdam_model::schema::{Shape, check_tree};
 use cofferdam_model::{Diagnostic, Diagnostics, Node, NodeKind, paths, text_file};
 use cofferdam_value::Plain;
 
@@ -36,7 +36,7 @@ impl Applications {
         let written = files::parse(FILE, &text_file::read(root, FILE)?)?;
         let mut problems = Diagnostics::default();
         let empty = Node::empty_map(&written.place);
-        let whole = check_part("the file", &keys::WHOLE, &written, &mut problems);
+        let whole = check_tree("the file", &keys::WHOLE, &written, &mut problems);
         let whole = whole.as_ref().unwrap_or(&empty);
         let defaults = whole.get("defaults").unwrap_or(&empty);
         let mut all = Vec::new();
@@ -61,14 +61,14 @@ impl Applications {
 impl Application {
     /// The rules that depend on a kind, or that a table of keys cannot give.
     fn check(&mut self, problems: &mut Diagnostics) {
-        check_settings(&Shape::Name, &Node::text(&self.name, &self.entry.place), problems);
+        check_tree("its name", &Shape::Name, &Node::text(&self.name, &self.entry.place), problems);
         if self.name.len() > LONGEST_NAME {
             let message = format!("this name is longer than {LONGEST_NAME} characters");
             let error = Diagnostic::error(message).at(&self.entry.place);
             problems.add(error.hint("shorten it, since it also names an account"));
         }
         if let Some(source) = self.entry.get("source") {
-            check_part("`source`", &keys::source(self.source_kind()), source, problems);
+            check_tree("`source`", &keys::source(self.source_kind()), source, problems);
         }
         if let Some(mut target) = self.entry.get("target").cloned() {
             target::check_options(&mut target, problems);
@@ -122,22 +122,6 @@ impl Application {
             _ => Ok(format!("{}/files", self.role_folder())),
         }
     }
-}
-
-/// Checks a map on its own, and has messages call it `what`.
-pub fn check_part(
-    what: &str,
-    shape: &Shape,
-    part: &Node,
-    problems: &mut Diagnostics,
-) -> Option<Node> {
-    let mut found = Diagnostics::default();
-    let checked = check_settings(shape, part, &mut found);
-    for error in found.0 {
-        problems
-            .add(Diagnostic { message: error.message.replacen("the settings", what, 1), ..error });
-    }
-    checked
 }
 
 fn is_variable(name: &str) -> bool {

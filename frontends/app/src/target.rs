@@ -1,8 +1,8 @@
 //! The kinds of machine that an application can be put on.
 
+use cofferdam_model::schema::check_tree;
 use cofferdam_model::{Diagnostic, Diagnostics, Node, Settings, merge};
 
-use crate::application::check_part;
 use crate::{Application, inventory, keys};
 
 const SSH: &str = "ssh";
@@ -38,8 +38,8 @@ pub enum Machine {
 pub fn check_options(target: &mut Node, problems: &mut Diagnostics) {
     let options = target.get("options").cloned().unwrap_or_else(|| Node::empty_map(&target.place));
     let checked = match target.str_at("kind") {
-        Some(SSH) => check_part("`options`", &keys::SSH_OPTIONS, &options, problems),
-        Some(CONTAINER) => check_part("`options`", &keys::CONTAINER_OPTIONS, &options, problems),
+        Some(SSH) => check_tree("`options`", &keys::SSH_OPTIONS, &options, problems),
+        Some(CONTAINER) => check_tree("`options`", &keys::CONTAINER_OPTIONS, &options, problems),
         _ => None,
     };
     target.set("options", checked.unwrap_or(options));

@@ -140,7 +140,7 @@ impl Step {
         Self::Output,
     ];
 
-    pub(crate) fn named(name: &str) -> Option<Self> {
+    pub fn named(name: &str) -> Option<Self> {
         Self::NAMEABLE.into_iter().find(|step| step.name() == name)
     }
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use crate::{Node, NodeKind};
 
 /// A value that a merge replaces.
-pub struct Collision<'a> {
+pub(crate) struct Collision<'a> {
     pub path: &'a [&'a str],
     pub earlier: &'a Node,
     pub later: &'a Node,
@@ -17,7 +17,7 @@ pub fn deep(base: &mut Node, over: &Node) {
     deep_watching(base, over, &mut |_| {});
 }
 
-pub fn deep_watching(base: &mut Node, over: &Node, watch: &mut impl FnMut(Collision)) {
+pub(crate) fn deep_watching(base: &mut Node, over: &Node, watch: &mut impl FnMut(Collision)) {
     merge_at(&mut Vec::new(), base, over, watch);
 }
 
@@ -57,6 +57,6 @@ pub fn shallow(base: &mut Node, over: &Node) {
 }
 
 /// The node, and then all that it took the place of.
-pub fn history(node: &Node) -> impl Iterator<Item = &Node> {
+pub(crate) fn history(node: &Node) -> impl Iterator<Item = &Node> {
     std::iter::successors(Some(node), |node| node.replaced.as_deref())
 }

@@ -13,12 +13,7 @@ const MAX_QUOTED_BYTES: usize = 256 << 10;
 const MAX_SHOWN: usize = 200;
 
 impl Diagnostic {
-    /// For a terminal, quoting the offending line unless it may hold a secret.
-    pub fn render(&self, root: &Path) -> String {
-        Diagnostics::from(self.clone()).render(root)
-    }
-
-    fn render_with(&self, line: Option<&str>) -> String {
+    fn render(&self, line: Option<&str>) -> String {
         let level = if self.is_error() { Level::ERROR } else { Level::WARNING };
         let group = Group::with_title(level.primary_title(&self.message));
         let group = match (&self.place, line) {
@@ -41,7 +36,7 @@ impl Diagnostic {
 }
 
 impl Diagnostics {
-    /// Each as [`Diagnostic::render`] shows it, reading a file only once.
+    /// Reads each quoted file only once.
     pub fn render(&self, root: &Path) -> String {
         let mut files = HashMap::new();
         let rendered = self.0.iter().take(MAX_SHOWN).map(|diagnostic| {
@@ -50,7 +45,7 @@ impl Diagnostics {
                     files.entry(&place.file).or_insert_with(|| quotable_lines(root, &place.file));
                 lines.get((place.line as usize).checked_sub(1)?)?.as_deref()
             });
-            diagnostic.render_with(line)
+            diagnostic.render(line)
         });
         let rest = self.0.len().checked_sub(MAX_SHOWN).filter(|rest| *rest > 0);
         rendered.chain(rest.map(|rest| format!("and {rest} more"))).collect::<Vec<_>>().join("\n\n")

@@ -175,7 +175,7 @@ impl Settings {
 fn parse(shape: &schema::Shape, text: &str, problems: &mut Diagnostics) -> Option<Node> {
     let documents = yaml::parse(FILE, text).map_err(|errors| problems.include(&errors)).ok()?;
     let mut documents = documents.iter().filter(|document| !document.is_null());
-    let root = schema::check_settings(shape, documents.next()?, problems);
+    let root = schema::check_tree("the settings", shape, documents.next()?, problems);
     if let Some(extra) = documents.next() {
         let message = format!("`{FILE}` holds only the settings, as one YAML document");
         let error = Diagnostic::error(message).at(&extra.place);

@@ -90,6 +90,17 @@ pub enum Probe {
     Tcp,
 }
 
+/// The phases of the deployment's `lifecycle` that a stage runs.
+pub const PHASES: [&str; 7] = [
+    "deploy_setup",
+    "deploy_check",
+    "deploy_plan",
+    "deploy_apply",
+    "deploy_destroy",
+    "deploy_plan_destroy",
+    "deploy_output",
+];
+
 /// A phase of the deployment's `lifecycle` that runs around a deploy, a stage or an apply.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Hook {

@@ -7,6 +7,7 @@ use crate::document::Kind::{
     self, Deployment, Dns, Environment, Integration, Module, Tenant, Workspace,
 };
 use crate::document::Version;
+use crate::stage::PHASES;
 use crate::{Diagnostic, Diagnostics, Hook, Node, NodeKind, Severity};
 
 struct Rule {
@@ -99,17 +100,6 @@ const RULES: &[Rule] = &[
     refuse(Environment, "overrides.output_files", IN_SOURCE),
     refuse(Module, "services.*.artifact", "give the service an `image`"),
     refuse(Dns, "zones.*.records.*.output_key", "write `value: ${output:STAGE.KEY}`"),
-];
-
-/// The deployment's phases that a stage runs.
-pub const PHASES: [&str; 7] = [
-    "deploy_setup",
-    "deploy_check",
-    "deploy_plan",
-    "deploy_apply",
-    "deploy_destroy",
-    "deploy_plan_destroy",
-    "deploy_output",
 ];
 
 pub fn check_spec(kind: Kind, version: Version, spec: &Node, problems: &mut Diagnostics) {

@@ -33,7 +33,7 @@ pub fn parse(file: &str, text: &str) -> Result<Vec<Node>, Diagnostics> {
 }
 
 /// Whether unquoted text is a number. With a leading zero it is a postcode, a mode or a hash.
-pub fn is_number(text: &str) -> bool {
+pub(crate) fn is_number(text: &str) -> bool {
     let after_zero = text.trim_start_matches('-').strip_prefix('0');
     after_zero.is_none_or(|rest| rest.is_empty() || rest.starts_with('.'))
         && cofferdam_value::is_number(text)

@@ -5,7 +5,8 @@ use indexmap::IndexMap;
 use super::loader::Loader;
 use super::outline::{LIFECYCLE_TYPE, Outline};
 use super::record::Record;
-use crate::{Diagnostic, Hook, Node, Stage, unsupported};
+use crate::stage::PHASES;
+use crate::{Diagnostic, Hook, Node, Stage};
 
 /// What `cofferdam.yaml` calls the run's hooks under `access`.
 pub const RUN_ACCESS_KEY: &str = "hooks";
@@ -20,7 +21,7 @@ impl Lifecycle {
     pub fn read(loader: &mut Loader, outline: &Outline) -> Self {
         let spec = &outline.spec;
         let phases = spec.members_at("lifecycle");
-        let phases = phases.filter(|(name, _)| unsupported::PHASES.contains(name));
+        let phases = phases.filter(|(name, _)| PHASES.contains(name));
         let phases = Node::map(
             phases.map(|(name, phase)| (name, scripts(loader, phase))),
             &spec.get("lifecycle").unwrap_or(spec).place,

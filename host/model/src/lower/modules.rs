@@ -22,8 +22,7 @@ impl<'a> Modules<'a> {
     pub fn new(outline: &'a Outline, overrides: &'a Overrides) -> Self {
         let mut deployed = HashSet::new();
         for stage in &outline.stages {
-            let named = stage.targets.among(&outline.workspace.namespaces).map(Some);
-            for namespace in named.chain(stage.targets.is_empty().then_some(None)) {
+            for namespace in stage.targets.module_scopes(&outline.workspace) {
                 deployed.extend([(stage.deployer_name(), namespace), (None, namespace)]);
             }
         }

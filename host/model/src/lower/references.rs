@@ -146,8 +146,7 @@ impl<'a> References<'a> {
     /// `named` are the secrets in what only this stage gets.
     pub fn grant(&self, loader: &mut Loader, stage: &Draft, mut named: Secrets) -> SecretGrant {
         named.extend(self.common.iter().cloned());
-        let namespaces = stage.targets.among(&self.outline.workspace.namespaces).map(Some);
-        for scope in namespaces.chain(stage.targets.is_empty().then_some(None)) {
+        for scope in stage.targets.module_scopes(&self.outline.workspace) {
             let in_modules = [None, stage.deployer_name()]
                 .map(|module_type| self.in_modules.get(&(module_type, scope)));
             named.extend(in_modules.into_iter().flatten().flatten().cloned());

@@ -68,6 +68,14 @@ impl Targets {
         let wanted = entries.what;
         self.0.iter().filter(move |(what, _)| *what == wanted).map(|(_, name)| name.as_str())
     }
+
+    /// The namespaces whose modules the stage deploys. `None` stands for all of them.
+    pub fn module_scopes(
+        &self,
+        workspace: &Workspace,
+    ) -> impl Iterator<Item = Option<&str>> + use<'_> {
+        self.among(&workspace.namespaces).map(Some).chain(self.is_empty().then_some(None))
+    }
 }
 
 /// Two steps with one target must not run at once.

@@ -50,9 +50,15 @@ pub fn check_document(found: &Found, stores: &[&str], read_value: ReadValue) -> 
     }
 }
 
-pub fn check_settings(shape: &Shape, root: &Node, problems: &mut Diagnostics) -> Option<Node> {
+/// For a tree that is no document, and so has no tokens. `what` is how a message refers to it.
+pub fn check_tree(
+    what: &str,
+    shape: &Shape,
+    root: &Node,
+    problems: &mut Diagnostics,
+) -> Option<Node> {
     Checker { version: Version::V2, read_value: None, stores: &[], is_private: false, problems }
-        .check(shape, root, "the settings")
+        .check(shape, root, what)
 }
 
 fn check_annotations(kind: Kind, meta: &Node, problems: &mut Diagnostics) {

@@ -4,12 +4,16 @@ use super::Shape::{
     self, Any, Count, Data, Flag, List, ListBy, OneOf, Private, Record, Store, Text,
 };
 use super::common::*;
-use super::{key, required};
+use super::{Key, key, required};
 use crate::ValueType;
 use crate::tokens::Tokens::{Literal, Outputs};
 
+const KEY: Key = required("key", Text).about("What tokens and tools call it");
+const DEFAULT: Key = key("default", Data(Literal)).about("For when the store has no value");
+const ABOUT_VALUE: &str = "The value, or what its store knows it by";
+
 const VARIABLE: Shape = Record(&[
-    required("key", Text).about("What tokens and tools call it"),
+    KEY,
     required(
         "store",
         Store(&[
@@ -23,25 +27,25 @@ const VARIABLE: Shape = Record(&[
             "etcd",
         ]),
     ),
-    required("value", Data(Outputs)).about("The value, or what its store knows it by"),
+    required("value", Data(Outputs)).about(ABOUT_VALUE),
     key("type", OneOf(ValueType::NAMES)),
-    key("default", Data(Literal)).about("For when the store has no value"),
+    DEFAULT,
     key("field", Any).v2(),
     key("version", Any),
     DESCRIPTION,
 ]);
 
 const FEATURE: Shape = Record(&[
-    required("key", Text).about("What tokens and tools call it"),
+    KEY,
     required("store", Store(&["constant", "environment", "azure-appconfig", "flagsmith"])),
-    required("value", Data(Literal)).about("The value, or what its store knows it by"),
-    key("default", Data(Literal)).about("For when the store has no value"),
+    required("value", Data(Literal)).about(ABOUT_VALUE),
+    DEFAULT,
     key("version", Any),
     DESCRIPTION,
 ]);
 
 const SECRET: Shape = Private(&Record(&[
-    required("key", Text).about("What tokens and tools call it"),
+    KEY,
     required(
         "store",
         Store(&[
@@ -55,7 +59,7 @@ const SECRET: Shape = Private(&Record(&[
             "infisical",
         ]),
     ),
-    required("value", Data(Literal)).about("The value, or what its store knows it by"),
+    required("value", Data(Literal)).about(ABOUT_VALUE),
     key("generate", Record(&[key("type", Text), key("length", Count(1, 4096))]))
         .about("How `secrets init` makes it up"),
     key("rotate", Any),

@@ -12,10 +12,11 @@ mod module;
 mod settings;
 mod workspace;
 
-pub use check::{check_document, check_settings};
-pub use common::{EXCLUSIVE, PARALLEL};
+pub(crate) use check::check_document;
+pub use check::check_tree;
+pub(crate) use common::{EXCLUSIVE, PARALLEL};
 pub use json::{DRAFT, documents_schema, schema, settings_schema};
-pub use settings::{GENERATED_SETTINGS, SETTINGS};
+pub(crate) use settings::{GENERATED_SETTINGS, SETTINGS};
 
 use crate::diagnostic::one_of;
 use crate::document::{Kind, Version};
