@@ -10,11 +10,10 @@ use std::process::ExitCode;
 use std::sync::Arc;
 
 use clap::Parser;
-use cofferdam_engine::Failure;
+use cofferdam_engine::{Failure, Outcome};
 use cofferdam_model::Ambient;
 
 use args::Arguments;
-use exit::Exit;
 use terminal::Terminal;
 
 fn main() -> ExitCode {
@@ -23,10 +22,10 @@ fn main() -> ExitCode {
     }
     let arguments = Arguments::parse();
     let terminal = Arc::new(Terminal::new(arguments.json, arguments.verbose, &Ambient::capture()));
-    run(arguments, &terminal).unwrap_or_else(|failure| terminal.failure(&failure)).into()
+    exit::code(run(arguments, &terminal).unwrap_or_else(|failure| terminal.failure(&failure)))
 }
 
-fn run(arguments: Arguments, terminal: &Arc<Terminal>) -> Result<Exit, Failure> {
+fn run(arguments: Arguments, terminal: &Arc<Terminal>) -> Result<Outcome, Failure> {
     let start = arguments.start()?;
     terminal.quote_from(cofferdam_model::find_root(&start));
     commands::dispatch(arguments.command, &commands::Session::new(start, terminal.clone()))

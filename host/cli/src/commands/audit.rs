@@ -1,29 +1,28 @@
 //! The `audit` commands.
 
-use cofferdam_engine::{Engine, Failure, Integrity};
+use cofferdam_engine::{Engine, Failure, Integrity, Outcome};
 use cofferdam_exec::printable;
 use serde_json::{Value as Json, json};
 
 use super::history::commit;
 use crate::args::AuditCommand;
-use crate::exit::Exit;
 use crate::terminal::Terminal;
 
 pub fn dispatch(
     command: AuditCommand,
     engine: &Engine,
     terminal: &Terminal,
-) -> Result<Exit, Failure> {
+) -> Result<Outcome, Failure> {
     match command {
         AuditCommand::Verify { run, expect } => {
             let verification =
                 engine.verify_audit(&engine.find_run(run.as_deref())?, expect.as_deref());
-            let exit = match verification.finding {
-                Integrity::Intact => Exit::Done,
-                Integrity::Unfinished => Exit::Failed,
-                _ => Exit::Refused,
+            let outcome = match verification.finding {
+                Integrity::Intact => Outcome::Done,
+                Integrity::Unfinished => Outcome::Failed,
+                _ => Outcome::Refused,
             };
-            Ok(terminal.result(exit, &verification, &format!("{verification}\n")))
+            Ok(terminal.result(outcome, &verification, &format!("{verification}\n")))
         }
         AuditCommand::Show { run } => {
             let run = engine.find_run(run.as_deref())?;
@@ -38,7 +37,7 @@ pub fn dispatch(
             });
             let shown = printable(&format!("{}\n{verification}\n", lines.collect::<String>()));
             Ok(terminal.result(
-                Exit::Done,
+                Outcome::Done,
                 &json!({"verification": verification, "entries": entries}),
                 &shown,
             ))

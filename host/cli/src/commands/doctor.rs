@@ -1,13 +1,16 @@
 //! The `doctor` command.
 
-use cofferdam_engine::{Engine, Examined, Failure, grants_to_add};
+use cofferdam_engine::{Engine, Examined, Failure, Outcome, grants_to_add};
 use cofferdam_exec::printable;
 use serde_json::json;
 
-use crate::exit::Exit;
 use crate::terminal::Terminal;
 
-pub fn report(engine: &Engine, terminal: &Terminal, name: Option<&str>) -> Result<Exit, Failure> {
+pub fn report(
+    engine: &Engine,
+    terminal: &Terminal,
+    name: Option<&str>,
+) -> Result<Outcome, Failure> {
     let enforcement = engine.runner().enforcement();
     let gaps = enforcement.gaps();
     let seccomp = if enforcement.seccomp { "seccomp" } else { "no seccomp" };
@@ -44,7 +47,7 @@ pub fn report(engine: &Engine, terminal: &Terminal, name: Option<&str>) -> Resul
     let deployments: Vec<_> =
         examined.iter().map(|(name, stages)| json!({"name": name, "stages": stages})).collect();
     let object = json!({"confinement": enforcement, "gaps": gaps, "deployments": deployments, "grants": grants});
-    Ok(terminal.result(Exit::Done, &object, &printable(&text)))
+    Ok(terminal.result(Outcome::Done, &object, &printable(&text)))
 }
 
 fn describe(stage: &Examined) -> String {

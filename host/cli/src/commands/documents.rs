@@ -7,10 +7,9 @@ use serde::Serialize;
 use serde_json::json;
 
 use crate::args::GraphFormat;
-use crate::exit::Exit;
 use crate::terminal::Terminal;
 
-pub fn list(engine: &Engine, terminal: &Terminal) -> Exit {
+pub fn list(engine: &Engine, terminal: &Terminal) -> Outcome {
     let listings = engine.project.deployments();
     let width = listings.iter().map(|it| it.name.len()).max().unwrap_or(0);
     let line = |it: &cofferdam_model::Listing| {
@@ -22,14 +21,14 @@ pub fn list(engine: &Engine, terminal: &Terminal) -> Exit {
         .iter()
         .map(|it| json!({"name": it.name, "file": it.place.file, "description": it.description}));
     let text = printable(&listings.iter().map(line).collect::<String>());
-    terminal.result(Exit::Done, &json!({"deployments": objects.collect::<Vec<_>>()}), &text)
+    terminal.result(Outcome::Done, &json!({"deployments": objects.collect::<Vec<_>>()}), &text)
 }
 
 pub fn validate(
     engine: &Engine,
     terminal: &Terminal,
     deployment: Option<&str>,
-) -> Result<Exit, Failure> {
+) -> Result<Outcome, Failure> {
     let with_applications =
         if deployment.is_none() { super::app::including_applications(engine)? } else { None };
     let (validations, also) = match with_applications {
@@ -45,7 +44,7 @@ pub fn validate(
         format!("{} is valid: {stages}, {overrides} overridden between environments\n", it.name)
     });
     Ok(terminal.result(
-        Exit::Done,
+        Outcome::Done,
         &json!({"deployments": validations}),
         &(lines.collect::<String>() + also),
     ))
@@ -55,7 +54,7 @@ pub fn explain(
     deployment: &Deployment,
     terminal: &Terminal,
     path: Option<&str>,
-) -> Result<Exit, Failure> {
+) -> Result<Outcome, Failure> {
     // Not `json!`, which would respell numbers.
     #[derive(Serialize)]
     struct Explanation<T> {
@@ -80,10 +79,10 @@ pub fn explain(
             );
         }
     }
-    Ok(terminal.result(Exit::Done, &Explanation { values }, &printable(&text)))
+    Ok(terminal.result(Outcome::Done, &Explanation { values }, &printable(&text)))
 }
 
-pub fn graph(deployment: &Deployment, terminal: &Terminal, format: GraphFormat) -> Exit {
+pub fn graph(deployment: &Deployment, terminal: &Terminal, format: GraphFormat) -> Outcome {
     let stages = &deployment.stages;
     let after = |stage: &Stage| {
         stage.after.iter().map(|index| stages[*index].name.as_str()).collect::<Vec<_>>()
@@ -114,5 +113,9 @@ pub fn graph(deployment: &Deployment, terminal: &Terminal, format: GraphFormat) 
     let objects = stages
         .iter()
         .map(|it| json!({"name": it.name, "deployer": it.deployer, "depends_on": after(it)}));
-    terminal.result(Exit::Done, &json!({"stages": objects.collect::<Vec<_>>()}), &printable(&text))
+    terminal.result(
+        Outcome::Done,
+        &json!({"stages": objects.collect::<Vec<_>>()}),
+        &printable(&text),
+    )
 }

@@ -17,12 +17,11 @@ use std::cell::OnceCell;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use cofferdam_engine::{BuiltIn, Engine, Failure, Goal};
+use cofferdam_engine::{BuiltIn, Engine, Failure, Goal, Outcome};
 use cofferdam_model::Ambient;
 use serde_json::json;
 
 use crate::args::{Command, ProjectCommand, StateCommand};
-use crate::exit::Exit;
 use crate::terminal::Terminal;
 pub use app::AppCommand;
 pub use deployer::DeployerCommand;
@@ -56,7 +55,7 @@ impl Session {
     }
 }
 
-pub fn dispatch(command: Command, session: &Session) -> Result<Exit, Failure> {
+pub fn dispatch(command: Command, session: &Session) -> Result<Outcome, Failure> {
     match command {
         Command::Init(command) => init::dispatch(command, session),
         Command::Secrets(command) => secrets::dispatch(command, session),
@@ -71,7 +70,7 @@ fn in_project(
     command: ProjectCommand,
     engine: &Engine,
     terminal: &Arc<Terminal>,
-) -> Result<Exit, Failure> {
+) -> Result<Outcome, Failure> {
     let runs = Runs { engine, terminal };
     // A name that no document has may be that of an application's deployment.
     let naming = |name: &Option<String>| match name {
@@ -125,7 +124,7 @@ fn in_project(
                 from.as_deref(),
             )?;
             Ok(terminal.result(
-                Exit::Done,
+                Outcome::Done,
                 &json!({"stage": stage, "adopted": done}),
                 &format!("{stage}: {done}\n"),
             ))

@@ -4,13 +4,13 @@ use std::sync::Arc;
 
 use cofferdam_engine::{Failure, Goal, Outcome, Request, unknown};
 use cofferdam_exec::printable;
-use cofferdam_model::{Deployment, Diagnostic, Secret, Value};
-use cofferdam_value::{IndexMap, Plain};
+use cofferdam_model::{Deployment, Diagnostic, Secret};
+use cofferdam_value::Plain;
 use serde::Serialize;
 
 use super::run::Runs;
 use crate::args::Gates;
-use crate::exit::Exit;
+use crate::terminal::output_lines;
 
 #[derive(Serialize)]
 struct One<'a> {
@@ -26,7 +26,7 @@ pub fn show(
     selector: Option<&str>,
     reveal: bool,
     gates: &Gates,
-) -> Result<Exit, Failure> {
+) -> Result<Outcome, Failure> {
     let named = selector.and_then(|selector| selector.split_once('.'));
     if reveal && named.is_none() {
         let error = Diagnostic::error("`--reveal` shows one output at a time")
@@ -39,9 +39,12 @@ pub fn show(
         runs.run(deployment, Request { stages, ..gates.request(Goal::Output { reveal }) }, false)?;
 
     let Some((stage, key)) = named.filter(|_| report.outcome == Outcome::Done) else {
-        let text: String =
-            report.stages.iter().map(|it| lines(&format!("{}.", it.name), &it.outputs)).collect();
-        return Ok(runs.terminal.result(report.outcome.into(), &report, &printable(&text)));
+        let text: String = report
+            .stages
+            .iter()
+            .map(|it| output_lines(&format!("{}.", it.name), &it.outputs))
+            .collect();
+        return Ok(runs.terminal.result(report.outcome, &report, &printable(&text)));
     };
     let outputs = report.stages.iter().flat_map(|stage| &stage.outputs);
     let Some((_, value)) = outputs.clone().find(|(name, _)| *name == key) else {
@@ -50,14 +53,5 @@ pub fn show(
     };
     let shown = if reveal { Secret::expose_all(value) } else { value.masked() };
     let one = One { stage, key, value: &shown, sensitive: value.has_secret() };
-    Ok(runs.terminal.result(Exit::Done, &one, &runs.terminal.exact(shown.to_text() + "\n")))
-}
-
-/// A line for each output, with its value as JSON so that its type shows.
-pub fn lines(prefix: &str, outputs: &IndexMap<String, Value>) -> String {
-    let shown = |value: &Value| match value {
-        Value::Secret(_) => "*** (sensitive)".to_owned(),
-        other => other.masked().to_json(),
-    };
-    outputs.iter().map(|(name, value)| format!("{prefix}{name} = {}\n", shown(value))).collect()
+    Ok(runs.terminal.result(Outcome::Done, &one, &runs.terminal.exact(shown.to_text() + "\n")))
 }

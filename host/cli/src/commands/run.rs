@@ -3,19 +3,15 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use cofferdam_engine::{Engine, Failure, Goal, Only, Outcome, PlanFile, Report, Request, Status};
+use cofferdam_engine::{Engine, Failure, Goal, Only, Outcome, PlanFile, Report, Request, unknown};
 use cofferdam_exec::printable;
 use cofferdam_model::{Deployment, Diagnostic, Step};
 use serde::Serialize;
 
-use super::{markdown, output};
+use super::markdown;
 use crate::args::{DeployArgs, Gates, PlanArgs, PlanFormat, Scope};
-use crate::exit::Exit;
 use crate::signals;
-use crate::terminal::{self, Terminal, Tone};
-
-/// How much of a failed tool's output is repeated at the end.
-const REPEATED_LINES: usize = 20;
+use crate::terminal::Terminal;
 
 pub struct Runs<'a> {
     pub engine: &'a Engine,
@@ -23,44 +19,49 @@ pub struct Runs<'a> {
 }
 
 impl Runs<'_> {
-    pub fn scoped(&self, scope: &Scope, goal: Goal, is_confirmed: bool) -> Result<Exit, Failure> {
+    pub fn scoped(
+        &self,
+        scope: &Scope,
+        goal: Goal,
+        is_confirmed: bool,
+    ) -> Result<Outcome, Failure> {
         let report = self.run(
             self.engine.load(scope.which.deployment.as_deref())?,
             scope.request(goal),
             is_confirmed,
         )?;
-        Ok(self.terminal.result(report.outcome.into(), &report, &self.summary(&report)))
+        Ok(self.terminal.result(report.outcome, &report, &self.terminal.summary(&report)))
     }
 
-    pub fn build(&self, scope: &Scope, out: Option<&Path>) -> Result<Exit, Failure> {
+    pub fn build(&self, scope: &Scope, out: Option<&Path>) -> Result<Outcome, Failure> {
         let deployment = self.engine.load(scope.which.deployment.as_deref())?;
         let report = self.run(deployment.clone(), scope.request(Goal::Build), false)?;
-        let mut text = self.summary(&report);
+        let mut text = self.terminal.summary(&report);
         if let Some(out) = out.filter(|_| report.outcome == Outcome::Done) {
             let count = self.engine.write_build(&deployment, &report, out)?;
             text += &format!("files in {}: {count}\n", out.display());
         }
-        Ok(self.terminal.result(report.outcome.into(), &report, &text))
+        Ok(self.terminal.result(report.outcome, &report, &text))
     }
 
-    pub fn plan(&self, args: &PlanArgs) -> Result<Exit, Failure> {
+    pub fn plan(&self, args: &PlanArgs) -> Result<Outcome, Failure> {
         let goal = if args.destroy { Goal::PlanDestroy } else { Goal::Plan };
         let request = Request {
             writes_plan: args.out.is_some(),
             ..args.extent.narrow(args.scope.request(goal))
         };
         let show = |report: &Report| match args.format {
-            PlanFormat::Text => self.summary(report),
+            PlanFormat::Text => self.terminal.summary(report),
             PlanFormat::Markdown => markdown::plan(report),
         };
-        let exit = |report: &Report| match report.outcome {
+        let outcome_of = |report: &Report| match report.outcome {
             Outcome::Done if args.detailed_exitcode && report.has_changes() => {
                 Outcome::ChangesRemain
             }
             other => other,
         };
         if args.extent.all {
-            return self.all(&request, false, show, exit);
+            return self.all(&request, false, show, outcome_of);
         }
         // An older plan must not outlive a failure to make a new one.
         if let Some(path) = args.out.as_ref().filter(|path| PlanFile::read(path).is_ok()) {
@@ -71,14 +72,19 @@ impl Runs<'_> {
         if let Some((file, path)) = report.plan_file.as_ref().zip(args.out.as_ref()) {
             file.write(path)?;
         }
-        Ok(self.terminal.result(exit(&report).into(), &report, &show(&report)))
+        Ok(self.terminal.result(outcome_of(&report), &report, &show(&report)))
     }
 
-    pub fn deploy(&self, args: &DeployArgs) -> Result<Exit, Failure> {
+    pub fn deploy(&self, args: &DeployArgs) -> Result<Outcome, Failure> {
         let mut request = args.extent.narrow(args.scope.request(Goal::Deploy));
         request.only = request.only.or(args.resume.then_some(Only::Unfinished));
         if args.extent.all {
-            return self.all(&request, args.yes, |it| self.summary(it), |report| report.outcome);
+            return self.all(
+                &request,
+                args.yes,
+                |it| self.terminal.summary(it),
+                |report| report.outcome,
+            );
         }
         let plan = args.plan.as_deref().map(PlanFile::read).transpose()?.map(Arc::new);
         let name = args
@@ -93,7 +99,7 @@ impl Runs<'_> {
         }
         let is_confirmed = args.yes || plan.is_some();
         let report = self.run(deployment, Request { plan, ..request }, is_confirmed)?;
-        Ok(self.terminal.result(report.outcome.into(), &report, &self.summary(&report)))
+        Ok(self.terminal.result(report.outcome, &report, &self.terminal.summary(&report)))
     }
 
     fn all(
@@ -102,7 +108,7 @@ impl Runs<'_> {
         is_confirmed: bool,
         show: impl Fn(&Report) -> String,
         outcome_of: impl Fn(&Report) -> Outcome,
-    ) -> Result<Exit, Failure> {
+    ) -> Result<Outcome, Failure> {
         #[derive(Serialize)]
         struct All {
             deployments: Vec<Report>,
@@ -114,7 +120,7 @@ impl Runs<'_> {
             (All { deployments: Vec::new(), errors: Vec::new() }, String::new(), Outcome::Done);
         self.engine.run_all(&deployments, request, |name, result| match result {
             Ok(report) => {
-                self.conclude(&report);
+                self.terminal.conclude(&report);
                 text += &format!("{name}:\n{}\n", show(&report));
                 outcome = outcome.max(outcome_of(&report));
                 all.deployments.push(report);
@@ -127,7 +133,7 @@ impl Runs<'_> {
                 all.errors.extend(failure.diagnostics);
             }
         });
-        Ok(self.terminal.result(outcome.into(), &all, &text))
+        Ok(self.terminal.result(outcome, &all, &text))
     }
 
     pub fn exec(
@@ -135,13 +141,13 @@ impl Runs<'_> {
         words: &[String],
         arguments: Vec<String>,
         gates: &Gates,
-    ) -> Result<Exit, Failure> {
+    ) -> Result<Outcome, Failure> {
         let (deployment, stages) = words.split_at(words.len() - 1);
         let request = Request { stages: stages.to_vec(), arguments, ..gates.request(Goal::Exec) };
         let report =
             self.run(self.engine.load(deployment.first().map(String::as_str))?, request, false)?;
         let printed = report.stages.iter().filter_map(|stage| stage.printed.clone()).collect();
-        Ok(self.terminal.result(report.outcome.into(), &report, &self.terminal.exact(printed)))
+        Ok(self.terminal.result(report.outcome, &report, &self.terminal.exact(printed)))
     }
 
     pub fn step(
@@ -150,18 +156,12 @@ impl Runs<'_> {
         yes: bool,
         force: bool,
         gates: &Gates,
-    ) -> Result<Exit, Failure> {
+    ) -> Result<Outcome, Failure> {
         let mut words = words.iter().rev().map(String::as_str);
         let (name, stage) = (words.next().unwrap_or_default(), words.next().unwrap_or_default());
-        let step = Step::NAMEABLE
-            .into_iter()
-            .find(|step| step.name() == name.replace('-', "_"))
-            .ok_or_else(|| {
-                Failure::new(
-                    Outcome::Usage,
-                    cofferdam_engine::unknown("step", name, &Step::NAMEABLE.map(Step::name)),
-                )
-            })?;
+        let step = Step::named(&name.replace('-', "_")).ok_or_else(|| {
+            Failure::new(Outcome::Usage, unknown("step", name, &Step::NAMEABLE.map(Step::name)))
+        })?;
         let request = Request { stages: vec![stage.to_owned()], ..gates.request(Goal::Step(step)) };
         let report = self.run(
             self.engine.load(words.next())?,
@@ -169,9 +169,11 @@ impl Runs<'_> {
             if step == Step::Destroy { force } else { yes },
         )?;
         let shown = report.stages.iter().find_map(|stage| stage.shown.as_ref());
-        let text =
-            shown.map_or_else(|| self.summary(&report), |shown| printable(&shown.to_json_pretty()));
-        Ok(self.terminal.result(report.outcome.into(), &report, &text))
+        let text = shown.map_or_else(
+            || self.terminal.summary(&report),
+            |shown| printable(&shown.to_json_pretty()),
+        );
+        Ok(self.terminal.result(report.outcome, &report, &text))
     }
 
     pub fn run(
@@ -182,7 +184,7 @@ impl Runs<'_> {
     ) -> Result<Report, Failure> {
         self.begin(&deployment.name, &request, is_confirmed)?;
         let report = self.engine.run(deployment, request)?;
-        self.conclude(&report);
+        self.terminal.conclude(&report);
         Ok(report)
     }
 
@@ -198,31 +200,6 @@ impl Runs<'_> {
             self.confirm(deployment, request)?;
         }
         Ok(signals::forward(self.engine.stopper(), self.terminal.clone())?)
-    }
-
-    /// Repeats on stderr whatever went wrong, and says where the run is recorded.
-    fn conclude(&self, report: &Report) {
-        self.terminal.settle();
-        let mut shown = Vec::new();
-        for stage in &report.stages {
-            // Stages that share a provisioner share its errors.
-            let Some(error) =
-                stage.error.as_ref().filter(|it| it.place.is_none() || !shown.contains(it))
-            else {
-                continue;
-            };
-            shown.push(error);
-            self.terminal.note(&format!("\n{} {}:", stage.name, stage.status));
-            let tail = &stage.tail[stage.tail.len().saturating_sub(REPEATED_LINES)..];
-            tail.iter().for_each(|line| self.terminal.note(format!("  | {line}").trim_end()));
-            self.terminal.diagnostics(std::slice::from_ref(error));
-        }
-        if let Some(logs) = report.logs.as_ref().filter(|_| report.outcome == Outcome::Failed) {
-            self.terminal.note(&format!("\nthe full log is {}", logs.join("log.txt").display()));
-        }
-        if let Some((run, hash)) = report.run.as_ref().zip(report.audit_hash.as_ref()) {
-            self.terminal.note(&format!("run {run} is recorded, ending in {hash}"));
-        }
     }
 
     /// Plans are confirmed one by one as they are made; here, only that there is someone to ask.
@@ -258,33 +235,5 @@ impl Runs<'_> {
             }
             _ => Ok(()),
         }
-    }
-
-    /// Each stage's status, with its planned changes or its outputs. Nothing, if no stage got to run.
-    pub fn summary(&self, report: &Report) -> String {
-        if report.outcome == Outcome::Invalid {
-            return String::new();
-        }
-        let style = self.terminal.style;
-        let width = report.stages.iter().map(|stage| stage.name.len()).max().unwrap_or(0);
-        let mut text = String::new();
-        for stage in &report.stages {
-            let name = style.paint(Tone::Bold, &format!("{:width$}", stage.name));
-            let (status, detail) = (stage.status.to_string(), printable(&stage.detail()));
-            let detail = format!("{:1$}{detail}", "", 11 - status.len());
-            text += &format!(
-                "{name}  {}{}\n",
-                style.paint(stage.status.into(), &status),
-                detail.trim_end()
-            );
-            match (&stage.plan, stage.status) {
-                (Some(plan), Status::Planned) => {
-                    text += &terminal::plan(style, plan, &stage.target)
-                }
-                (_, Status::Built) => {}
-                _ => text += &printable(&output::lines("  ", &stage.outputs)),
-            }
-        }
-        text
     }
 }

@@ -4,7 +4,9 @@
 
 mod github;
 mod progress;
+mod report;
 mod style;
+mod table;
 
 use std::io::{IsTerminal, Write};
 use std::path::PathBuf;
@@ -12,24 +14,25 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{self, Sender};
 use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 
-use cofferdam_engine::{Failure, Observer, StageReport, Status};
+use cofferdam_engine::{Failure, Observer, Outcome, StageReport, Status};
 use cofferdam_exec::printable;
 use cofferdam_model::{Ambient, Diagnostic, Diagnostics, Step};
 use cofferdam_sandbox::{Level, Verdict};
 use cofferdam_value::IndexMap;
 use serde::Serialize;
 
-pub use style::{Style, Tone};
+pub use report::output_lines;
+pub use table::table;
 
-use crate::exit::Exit;
 use github::GitHub;
 use progress::Progress;
+use style::{Style, Tone};
 
 pub struct Terminal {
-    pub json: bool,
+    json: bool,
     pub verbose: bool,
     /// For results.
-    pub style: Style,
+    style: Style,
     stderr_style: Style,
     root: OnceLock<PathBuf>,
     /// Plans are confirmed without asking.
@@ -84,17 +87,16 @@ impl Terminal {
             }
             _ => Screen::Plain,
         };
-        let (root, says_yes, is_interrupted, answer) = Default::default();
         Self {
             json,
             verbose,
             style,
             stderr_style,
-            root,
-            says_yes,
-            is_interrupted,
-            screen: screen.into(),
-            answer,
+            root: OnceLock::new(),
+            says_yes: AtomicBool::new(false),
+            is_interrupted: AtomicBool::new(false),
+            screen: Mutex::new(screen),
+            answer: Mutex::new(None),
         }
     }
 
@@ -112,7 +114,7 @@ impl Terminal {
     }
 
     /// Prints a command's result: `text`, or with `--json` the members of `object`.
-    pub fn result(&self, exit: Exit, object: &impl Serialize, text: &str) -> Exit {
+    pub fn result(&self, outcome: Outcome, object: &impl Serialize, text: &str) -> Outcome {
         #[derive(Serialize)]
         struct Whole<T> {
             ok: bool,
@@ -120,12 +122,12 @@ impl Terminal {
             object: T,
         }
         self.settle();
-        let ok = [Exit::Done, Exit::ChangesRemain].contains(&exit);
+        let ok = matches!(outcome, Outcome::Done | Outcome::ChangesRemain);
         let json = self.json.then(|| {
             serde_json::to_string(&Whole { ok, object }).expect("results are JSON") + "\n"
         });
         _ = std::io::stdout().write_all(json.as_deref().unwrap_or(text).as_bytes());
-        exit
+        outcome
     }
 
     /// Ends whatever is still shown as running.
@@ -142,10 +144,10 @@ impl Terminal {
         if std::io::stdout().is_terminal() { printable(&text) } else { text }
     }
 
-    pub fn failure(&self, failure: &Failure) -> Exit {
+    pub fn failure(&self, failure: &Failure) -> Outcome {
         self.diagnostics(&failure.diagnostics);
         self.result(
-            failure.outcome.into(),
+            failure.outcome,
             &serde_json::json!({"errors": failure.diagnostics, "stages": []}),
             "",
         )
@@ -217,21 +219,6 @@ impl Terminal {
     }
 }
 
-/// What a stage acts on, if anything says, and a line for each change.
-pub fn plan(style: Style, verdict: &Verdict, target: &IndexMap<String, String>) -> String {
-    let settings: Vec<_> = target.iter().map(|(name, value)| format!("{name}={value}")).collect();
-    let mut text = if target.is_empty() {
-        String::new()
-    } else {
-        printable(&format!("  on {}\n", settings.join(", ")))
-    };
-    if let Verdict::Changes { changes, .. } = verdict {
-        let action = |action| style.paint(Tone::from(action), &format!("{action:7}"));
-        text.extend(changes.iter().map(|it| format!("  {}  {}\n", action(it.action), it.address)));
-    }
-    text
-}
-
 impl Observer for Terminal {
     fn warning(&self, diagnostic: &Diagnostic) {
         self.diagnostics(std::slice::from_ref(diagnostic));
@@ -264,7 +251,7 @@ impl Observer for Terminal {
         self.says_yes.load(Ordering::Relaxed)
             || self.agrees(&format!(
                 "\n`{stage}` {would}\n{}Apply `{stage}`?",
-                plan(self.stderr_style, verdict, target)
+                report::plan(self.stderr_style, verdict, target)
             ))
     }
 

@@ -11,7 +11,6 @@ use serde_json::json;
 use super::Session;
 use super::run::Runs;
 use crate::args::Gates;
-use crate::exit::Exit;
 
 /// The outputs that `state:` keeps, and what it calls them.
 const RECORDED: [(&str, &str); 3] =
@@ -53,7 +52,7 @@ pub enum AppCommand {
     },
 }
 
-pub fn dispatch(command: AppCommand, session: &Session) -> Result<Exit, Failure> {
+pub fn dispatch(command: AppCommand, session: &Session) -> Result<Outcome, Failure> {
     let (project, terminal) = (&session.engine()?.project, &session.terminal);
     let read = || Applications::read(&project.root);
     match command {
@@ -65,7 +64,7 @@ pub fn dispatch(command: AppCommand, session: &Session) -> Result<Exit, Failure>
                 Some(file) => format!("wrote {file}\n"),
                 None => format!("{name} has no `config.files`\n"),
             };
-            Ok(terminal.result(Exit::Done, &json!({"written": written}), &text))
+            Ok(terminal.result(Outcome::Done, &json!({"written": written}), &text))
         }
         AppCommand::Build { name, check, gates } => {
             let (all, purpose) = (read()?, if check { Purpose::Check } else { Purpose::Build });
@@ -92,7 +91,7 @@ fn run(
     Lowered { project, mut deployments }: Lowered,
     request: Request,
     event: Option<Event>,
-) -> Result<Exit, Failure> {
+) -> Result<Outcome, Failure> {
     let (engine, terminal) = (session.engine()?.with_project(project), &session.terminal);
     let runs = Runs { engine: &engine, terminal };
     let report = runs.run(deployments.remove(0).into(), request, true)?;
@@ -106,7 +105,7 @@ fn run(
             terminal.warning(&Diagnostic { severity: Severity::Warning, ..problem });
         }
     }
-    Ok(terminal.result(report.outcome.into(), &report, &runs.summary(&report)))
+    Ok(terminal.result(report.outcome, &report, &terminal.summary(&report)))
 }
 
 fn facts(report: &Report) -> Vec<(&'static str, String)> {

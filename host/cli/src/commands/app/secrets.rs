@@ -23,9 +23,6 @@ pub fn load_each(engine: &Engine, name: Option<&str>) -> Result<Vec<Arc<Deployme
 
 /// A value can be set while `app.yaml` is still being written.
 pub fn dotenv_name(engine: &Engine, word: &str) -> Result<String, Failure> {
-    let applications = Applications::read(&engine.project.root);
-    match applications.and_then(|all| all.lower(&engine.project, None, Purpose::Secrets)) {
-        Ok(lowered) => engine.with_project(lowered.project).dotenv_name(word),
-        Err(_) => engine.dotenv_name(word),
-    }
+    let whole = super::including_applications(engine).ok().flatten();
+    whole.as_ref().unwrap_or(engine).dotenv_name(word)
 }

@@ -8,7 +8,6 @@ use cofferdam_model::Diagnostic;
 use serde_json::json;
 
 use super::Session;
-use crate::exit::Exit;
 use crate::terminal::Terminal;
 
 #[derive(clap::Subcommand)]
@@ -40,12 +39,12 @@ pub enum DeployerCommand {
     Author(author::AuthorCommand),
 }
 
-pub fn dispatch(command: DeployerCommand, session: &Session) -> Result<Exit, Failure> {
+pub fn dispatch(command: DeployerCommand, session: &Session) -> Result<Outcome, Failure> {
     let terminal = &session.terminal;
     match command {
         DeployerCommand::Inspect { deployer } => {
             let candidate = session.engine()?.candidate(&session.start, &deployer, None)?;
-            Ok(terminal.result(Exit::Done, &candidate, &report(&candidate)))
+            Ok(terminal.result(Outcome::Done, &candidate, &report(&candidate)))
         }
         DeployerCommand::Add { name, source, yes } => {
             let engine = session.engine()?;
@@ -57,7 +56,7 @@ pub fn dispatch(command: DeployerCommand, session: &Session) -> Result<Exit, Fai
             engine.pin(&candidate)?;
             let text =
                 format!("pinned `{}` at {} in cofferdam.lock\n", candidate.name, candidate.digest);
-            Ok(terminal.result(Exit::Done, &candidate, &text))
+            Ok(terminal.result(Outcome::Done, &candidate, &text))
         }
         DeployerCommand::List => {
             let all = session.engine()?.list_deployers()?;
@@ -67,7 +66,7 @@ pub fn dispatch(command: DeployerCommand, session: &Session) -> Result<Exit, Fai
                 format!("{:width$}  {digest:19.19}  {}\n", it.name, it.source)
             });
             Ok(terminal.result(
-                Exit::Done,
+                Outcome::Done,
                 &json!({"deployers": all}),
                 &printable(&lines.collect::<String>()),
             ))

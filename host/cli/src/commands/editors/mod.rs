@@ -2,12 +2,11 @@
 
 use clap::CommandFactory;
 use clap_complete::Shell;
-use cofferdam_engine::Failure;
+use cofferdam_engine::{Failure, Outcome};
 use serde_json::json;
 
 use super::Session;
 use crate::args::Arguments;
-use crate::exit::Exit;
 
 #[derive(clap::Subcommand)]
 pub enum EditorCommand {
@@ -34,7 +33,7 @@ pub enum Subject {
     App,
 }
 
-pub fn dispatch(command: EditorCommand, session: &Session) -> Result<Exit, Failure> {
+pub fn dispatch(command: EditorCommand, session: &Session) -> Result<Outcome, Failure> {
     let (object, text) = match command {
         EditorCommand::Schema { subject } => {
             let schema = match subject {
@@ -52,5 +51,5 @@ pub fn dispatch(command: EditorCommand, session: &Session) -> Result<Exit, Failu
             (json!({"script": script}), script)
         }
     };
-    Ok(session.terminal.result(Exit::Done, &object, &text))
+    Ok(session.terminal.result(Outcome::Done, &object, &text))
 }

@@ -2,14 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
-use cofferdam_engine::{Failure, Import, Imported, grants_to_add};
+use cofferdam_engine::{Failure, Import, Imported, Outcome, grants_to_add};
 use cofferdam_exec::printable;
 use cofferdam_model::Project;
 use serde_json::json;
 
 use super::{SETTINGS, files};
 use crate::commands::Session;
-use crate::exit::Exit;
 
 #[derive(clap::Args)]
 #[group(id = "existing")]
@@ -36,7 +35,11 @@ fn setting(text: &str) -> Result<(String, String), &'static str> {
     Ok((key.to_owned(), value.to_owned()))
 }
 
-pub fn bring_in(folder: &Path, arguments: &Arguments, session: &Session) -> Result<Exit, Failure> {
+pub fn bring_in(
+    folder: &Path,
+    arguments: &Arguments,
+    session: &Session,
+) -> Result<Outcome, Failure> {
     let engine = session.engine()?;
     let root = &engine.project.root;
     let Imported { name, file, documents, notes, stage } = engine.import(&Import {
@@ -81,5 +84,5 @@ pub fn bring_in(folder: &Path, arguments: &Arguments, session: &Session) -> Resu
         "adopted": adopted,
         "notes": notes,
     });
-    Ok(session.terminal.result(Exit::Done, &object, &printable(&text)))
+    Ok(session.terminal.result(Outcome::Done, &object, &printable(&text)))
 }

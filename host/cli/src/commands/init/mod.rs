@@ -3,11 +3,10 @@
 mod existing;
 mod files;
 
-use cofferdam_engine::Failure;
+use cofferdam_engine::{Failure, Outcome};
 use serde_json::json;
 
 use super::Session;
-use crate::exit::Exit;
 
 const SETTINGS: (&str, &str) =
     ("cofferdam.yaml", include_str!("../../../templates/project/cofferdam.yaml"));
@@ -33,7 +32,10 @@ pub struct Init {
     app: bool,
 }
 
-pub fn dispatch(InitCommand::Init(init): InitCommand, session: &Session) -> Result<Exit, Failure> {
+pub fn dispatch(
+    InitCommand::Init(init): InitCommand,
+    session: &Session,
+) -> Result<Outcome, Failure> {
     match &init.existing.from {
         Some(folder) => existing::bring_in(folder, &init.existing, session),
         None if init.app => starter(session, cofferdam_app::SCAFFOLD, cofferdam_app::FIRST_STEPS),
@@ -41,8 +43,8 @@ pub fn dispatch(InitCommand::Init(init): InitCommand, session: &Session) -> Resu
     }
 }
 
-fn starter(session: &Session, files: &[(&str, &str)], next: &str) -> Result<Exit, Failure> {
+fn starter(session: &Session, files: &[(&str, &str)], next: &str) -> Result<Outcome, Failure> {
     let text = files::create(&session.start, files)? + &format!("next: {next}\n");
     let written: Vec<_> = files.iter().map(|(path, _)| path).collect();
-    Ok(session.terminal.result(Exit::Done, &json!({"written": written}), &text))
+    Ok(session.terminal.result(Outcome::Done, &json!({"written": written}), &text))
 }

@@ -3,7 +3,7 @@
 use std::io::{self, IsTerminal, Read, Write};
 
 use cofferdam_engine::{Failure, Outcome};
-use cofferdam_model::{Diagnostic, Secret};
+use cofferdam_model::{Diagnostic, Secret, text_file};
 use rustix::termios::{LocalModes, OptionalActions, SpecialCodeIndex, tcgetattr, tcsetattr};
 
 /// More than `.env` can hold, so that the rest of an endless input need not be read.
@@ -21,7 +21,7 @@ pub fn read(name: &str) -> Result<Secret, Failure> {
     }
     let text = String::from_utf8(bytes)
         .map_err(|_| refusal("the value is not UTF-8 text", "encode it, as base64 for example"))?;
-    let value = Secret::new(text.strip_prefix('\u{feff}').unwrap_or(&text)).without_line_end();
+    let value = Secret::new(text_file::without_mark(&text)).without_line_end();
     if value.expose().is_empty() {
         return Err(refusal("no value was given", "to set an empty one, pass `''` as the value"));
     }

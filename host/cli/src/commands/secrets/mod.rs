@@ -2,13 +2,12 @@
 
 mod input;
 
-use cofferdam_engine::{Failure, Initialised, Observer, SecretEntry};
+use cofferdam_engine::{Failure, Initialised, Observer, Outcome, SecretEntry};
 use cofferdam_exec::printable;
 use cofferdam_model::{Diagnostic, Secret};
 use serde_json::json;
 
 use super::{Session, app};
-use crate::exit::Exit;
 use crate::signals;
 
 #[derive(clap::Subcommand)]
@@ -39,13 +38,13 @@ pub struct Deployments {
     deployment: Option<String>,
 }
 
-pub fn dispatch(command: SecretsCommand, session: &Session) -> Result<Exit, Failure> {
+pub fn dispatch(command: SecretsCommand, session: &Session) -> Result<Outcome, Failure> {
     let (engine, terminal) = (session.engine()?, &session.terminal);
     let load = |which: Deployments| app::secrets::load_each(engine, which.deployment.as_deref());
     Ok(match command {
         SecretsCommand::Init(which) => {
             let done = engine.init_secrets(&load(which)?)?;
-            terminal.result(Exit::Done, &done, &initialised(&done))
+            terminal.result(Outcome::Done, &done, &initialised(&done))
         }
         SecretsCommand::Set { key, value } => {
             let name = app::secrets::dotenv_name(engine, &key)?;
@@ -58,16 +57,16 @@ pub fn dispatch(command: SecretsCommand, session: &Session) -> Result<Exit, Fail
                 None => input::read(&name)?,
             };
             engine.set_secret(&name, &value)?;
-            terminal.result(Exit::Done, &json!({"set": name}), &format!("set {name} in .env\n"))
+            terminal.result(Outcome::Done, &json!({"set": name}), &format!("set {name} in .env\n"))
         }
         SecretsCommand::List(which) => {
             let entries = engine.list_secrets(&load(which)?)?;
-            terminal.result(Exit::Done, &json!({"secrets": entries}), &table(&entries))
+            terminal.result(Outcome::Done, &json!({"secrets": entries}), &table(&entries))
         }
         SecretsCommand::Check(which) => {
             signals::forward(engine.stopper(), terminal.clone())?;
             engine.check_secrets(&load(which)?)?;
-            terminal.result(Exit::Done, &json!({}), "every secret has a value\n")
+            terminal.result(Outcome::Done, &json!({}), "every secret has a value\n")
         }
     })
 }

@@ -4,10 +4,9 @@ mod new;
 mod pack;
 mod test;
 
-use cofferdam_engine::Failure;
+use cofferdam_engine::{Failure, Outcome};
 
 use crate::commands::Session;
-use crate::exit::Exit;
 
 #[derive(clap::Subcommand)]
 pub enum AuthorCommand {
@@ -24,7 +23,7 @@ pub enum AuthorCommand {
     Test(test::Test),
 }
 
-pub fn dispatch(command: AuthorCommand, session: &Session) -> Result<Exit, Failure> {
+pub fn dispatch(command: AuthorCommand, session: &Session) -> Result<Outcome, Failure> {
     match command {
         AuthorCommand::New(new) => new.run(session),
         AuthorCommand::Pack(pack) => pack.run(session),

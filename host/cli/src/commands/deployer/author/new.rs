@@ -9,7 +9,6 @@ use include_dir::{Dir, include_dir};
 use serde_json::json;
 
 use crate::commands::{BUILT_IN, Session};
-use crate::exit::Exit;
 
 /// Listed one by one, since building the template in place leaves other files beside them.
 macro_rules! template {
@@ -48,7 +47,7 @@ pub struct New {
 }
 
 impl New {
-    pub fn run(self, session: &Session) -> Result<Exit, Failure> {
+    pub fn run(self, session: &Session) -> Result<Outcome, Failure> {
         let name = &self.name;
         let given = self.folder.unwrap_or_else(|| name.into());
         let (folder, shown) = (session.start.join(&given), given.display());
@@ -75,7 +74,7 @@ impl New {
         }
         let text =
             format!("created `{name}` in {shown}; its README.md has the commands to build it\n");
-        Ok(session.terminal.result(Exit::Done, &json!({"name": name, "folder": folder}), &text))
+        Ok(session.terminal.result(Outcome::Done, &json!({"name": name, "folder": folder}), &text))
     }
 }
 

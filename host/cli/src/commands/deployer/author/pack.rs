@@ -10,7 +10,6 @@ use cofferdam_sandbox::{Manifest, digest_of};
 use serde_json::json;
 
 use crate::commands::Session;
-use crate::exit::Exit;
 
 #[derive(clap::Args)]
 pub struct Pack {
@@ -26,7 +25,7 @@ pub struct Pack {
 }
 
 impl Pack {
-    pub fn run(self, session: &Session) -> Result<Exit, Failure> {
+    pub fn run(self, session: &Session) -> Result<Outcome, Failure> {
         let (component, Manifest { name, .. }) =
             self.assemble(&session.start).map_err(|error| {
                 let message = format!("cannot pack `{}`: {error:#}", self.wasm.display());
@@ -36,7 +35,7 @@ impl Pack {
         fs_err::write(&out, component)?;
         let text = format!("packed `{name}` as {} ({digest})\n", self.out.display());
         Ok(session.terminal.result(
-            Exit::Done,
+            Outcome::Done,
             &json!({"name": name, "file": out, "digest": digest}),
             &text,
         ))

@@ -10,7 +10,6 @@ use serde_json::json;
 
 use crate::commands::Session;
 use crate::commands::deployer::approve;
-use crate::exit::Exit;
 use crate::signals;
 use crate::terminal::Terminal;
 
@@ -27,7 +26,7 @@ pub struct Test {
 }
 
 impl Test {
-    pub fn run(self, session: &Session) -> Result<Exit, Failure> {
+    pub fn run(self, session: &Session) -> Result<Outcome, Failure> {
         let (terminal, sample) = (&session.terminal, session.start.join(&self.project));
         if !sample.is_dir() {
             let error =
@@ -67,8 +66,8 @@ impl Test {
         // It has the logs, and the state of whatever could not be destroyed.
         let kept = has_failure(&checks).then(|| copy.path().to_owned());
         copy.disable_cleanup(kept.is_some());
-        let exit = show(terminal, &checks, kept.as_deref());
-        Ok(if engine.runner().is_interrupted() { Exit::Interrupted } else { exit })
+        let outcome = show(terminal, &checks, kept.as_deref());
+        Ok(if engine.runner().is_interrupted() { Outcome::Interrupted } else { outcome })
     }
 }
 
@@ -76,7 +75,7 @@ fn has_failure(checks: &[Check]) -> bool {
     checks.iter().any(|check| matches!(check.finding, Finding::Failed(_)))
 }
 
-fn show(terminal: &Terminal, checks: &[Check], kept: Option<&Path>) -> Exit {
+fn show(terminal: &Terminal, checks: &[Check], kept: Option<&Path>) -> Outcome {
     let line = |Check { name, promise, finding }: &Check| match finding {
         Finding::Passed => format!("passed   {name:8}  {promise}\n"),
         Finding::Skipped(why) => format!("skipped  {name:8}  {why}\n"),
@@ -89,7 +88,7 @@ fn show(terminal: &Terminal, checks: &[Check], kept: Option<&Path>) -> Exit {
             .note(&format!("\nthe sample's copy, with its logs and state, is {}", kept.display()));
     }
     terminal.result(
-        if has_failure(checks) { Exit::Failed } else { Exit::Done },
+        if has_failure(checks) { Outcome::Failed } else { Outcome::Done },
         &json!({"checks": checks, "kept": kept}),
         &printable(&checks.iter().map(line).collect::<String>()),
     )
