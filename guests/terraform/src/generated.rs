@@ -1,6 +1,6 @@
 //! What Terraform is given: files beside the module, and the values that stay in memory.
 
-use cofferdam_sdk::{Error, IndexMap, Optional, Result, Value, files, inputs, path, pointer};
+use cofferdam_sdk::{Error, IndexMap, Result, Value, files, inputs, path, pointer};
 use cofferdam_shapes::{by_kind, is_empty, single};
 
 use crate::module::Module;
@@ -36,11 +36,12 @@ pub fn document_variables() -> Result<Vec<String>> {
     Ok(names.map(str::to_owned).collect())
 }
 
-/// Whether a variable of this name would be given in a file.
-fn is_filed(name: &str) -> Result<bool> {
+/// Whether a variable of this name may be given in a file. An input that cannot be read counts,
+/// since [`variables::feed`] decides whether that is an error.
+fn is_filed(name: &str) -> bool {
     let is_in =
-        |source| inputs::get(&pointer::child(source, name)).optional().map(|it| it.is_some());
-    Ok(["strata", "strata_secrets"].contains(&name) || is_in("/properties")? || is_in("/custom")?)
+        |source| !matches!(inputs::get(&pointer::child(source, name)), Err(Error::NotFound(_)));
+    ["strata", "strata_secrets"].contains(&name) || is_in("/properties") || is_in("/custom")
 }
 
 /// How much is generated.
@@ -72,7 +73,7 @@ impl Generated {
         let has_documents = inputs::parse("/settings/document_variables")?;
         let documented = if has_documents { document_variables()? } else { Vec::new() };
         for name in module.variables.keys() {
-            if extent == Extent::Files && !documented.contains(name) && !is_filed(name)? {
+            if extent == Extent::Files && !documented.contains(name) && !is_filed(name) {
                 generated.put_off.push(name.clone());
                 continue;
             }

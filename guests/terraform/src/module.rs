@@ -17,7 +17,7 @@ pub struct Module {
     /// It reads `local.strata`, and leaves defining it to us.
     pub expects_strata_local: bool,
     pub has_outputs: bool,
-    /// It may use a variable where `init` looks: OpenTofu allows that.
+    /// It may use a variable where `init` looks, or has one that `init` demands.
     pub has_early_expressions: bool,
     /// The folder itself, its local modules, and what their literal paths lead to.
     pub mirror: BTreeSet<String>,
@@ -126,6 +126,7 @@ fn has_early_expressions(body: &Plain) -> bool {
         call.get("source").is_none_or(|it| is_computed(it) || !it.as_str().is_some_and(is_local))
     };
     blocks(body, "terraform").iter().any(is_computed)
+        || labelled(body, "variable").into_iter().any(|(_, it)| it.get("const").is_some())
         || labelled(body, "module").into_iter().any(|(_, call)| is_unknown(call))
         || labelled(body, "provider").into_iter().any(|(_, it)| it.get("for_each").is_some())
 }
@@ -159,4 +160,29 @@ pub fn configuration(folder: &str) -> Result<Vec<File>> {
 fn reads_strata_local(text: &str) -> bool {
     let goes_on = |c: char| c.is_alphanumeric() || c == '_' || c == '-';
     text.split("local.strata").skip(1).any(|rest| !rest.starts_with(goes_on))
+}
+
+#[cfg(test)]
+mod tests {
+    use cofferdam_sdk::testing::Host;
+
+    use super::Module;
+
+    fn module(file: &str, text: &str) -> Module {
+        Host::new().file(file, text);
+        Module::read(".").unwrap()
+    }
+
+    #[test]
+    fn a_const_variable_is_needed_early() {
+        assert!(module("main.tf", "variable \"a\" { const = true }").has_early_expressions);
+        assert!(!module("main.tf", "variable \"a\" {}").has_early_expressions);
+    }
+
+    #[test]
+    fn a_json_file_may_be_a_list_of_bodies() {
+        let text = r#"[{"variable": {"a": {}}}, {"variable": [{"b": {}}], "output": {"c": {}}}]"#;
+        let module = module("main.tf.json", text);
+        assert!(module.has_outputs && module.variables.keys().eq(["a", "b"]));
+    }
 }

@@ -17,7 +17,9 @@ impl File {
             Error::invalid(format!("this file does not parse: {reason}")).at_line(path, line as u32)
         };
         let body = if path.ends_with(".json") {
-            Plain::from_json(&text).map_err(|error| unreadable(error.to_string(), error.line()))?
+            let root = Plain::from_json(&text)
+                .map_err(|error| unreadable(error.to_string(), error.line()))?;
+            as_one_body(root)
         } else {
             let body = hcl_edit::parser::parse_body(&text)
                 .map_err(|error| unreadable(error.message().to_owned(), error.location().line()))?;
@@ -63,6 +65,16 @@ pub fn strings<'a>(value: &'a Plain, found: &mut Vec<&'a str>) {
     let code =
         value.members().filter(|(key, _)| !["description", "error_message", "//"].contains(key));
     code.for_each(|(_, member)| strings(member, found));
+}
+
+/// JSON may write a file as a list of bodies.
+fn as_one_body(root: Plain) -> Plain {
+    let Plain::List(bodies) = root else { return root };
+    let mut by_kind = IndexMap::<_, Vec<_>>::new();
+    for (kind, blocks) in bodies.iter().flat_map(Plain::members) {
+        by_kind.entry(kind).or_default().extend_from_slice(one_or_many(blocks));
+    }
+    Plain::map(by_kind.into_iter().map(|(kind, blocks)| (kind, Plain::List(blocks))))
 }
 
 fn lower_body(body: &Body) -> Plain {
