@@ -2,8 +2,6 @@
 
 use cofferdam_sdk::{IndexMap, Result, files, inputs, path};
 
-use crate::playbooks::existing;
-
 /// Options that list folders to search, as does each that ends in `_plugins`.
 const SEARCH_PATHS: [&str; 4] = ["roles_path", "collections_path", "library", "module_utils"];
 
@@ -43,5 +41,5 @@ impl Config {
 }
 
 fn in_project<'a>(source: &str, written: impl Iterator<Item = &'a str>) -> Result<Vec<String>> {
-    existing(written.filter_map(|it| path::resolve(source, it.trim())))
+    files::existing(written.filter_map(|it| path::resolve(source, it.trim())))
 }

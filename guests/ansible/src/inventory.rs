@@ -3,7 +3,6 @@
 use cofferdam_sdk::{Error, Optional, Plain, Result, Value, files, inputs, path, pointer};
 
 use crate::config::Config;
-use crate::playbooks::existing;
 use crate::transcript::Transcript;
 
 const SETTING: &str = "/settings/inventory";
@@ -29,7 +28,7 @@ impl Inventory {
         if let Some(written) = inputs::parse::<Option<String>>(SETTING)? {
             return Self::from_setting(source, &written).map_err(|error| error.at_input(SETTING));
         }
-        let usual = existing(USUAL_NAMES.map(|name| path::join(source, name)))?;
+        let usual = files::existing(USUAL_NAMES.map(|name| path::join(source, name)))?;
         Ok(match usual.into_iter().next() {
             Some(path) => Self::Path(path),
             None if config.sets("inventory")? => Self::Configured(config.inventories(source)?),
@@ -43,7 +42,7 @@ impl Inventory {
             return Self::of_addresses(hosts, "`inventory`");
         }
         let paths = [source, "."].into_iter().filter_map(|base| path::resolve(base, written));
-        existing(paths)?.into_iter().next().map(Self::Path).ok_or_else(|| {
+        files::existing(paths)?.into_iter().next().map(Self::Path).ok_or_else(|| {
             Error::invalid(format!("the inventory `{written}` does not exist")).hint(
                 "give a path from the provisioner's source or the project's root, or hosts that each end in `,`",
             )
@@ -103,7 +102,7 @@ impl Inventory {
         };
         let beside =
             |it| ["group_vars", "host_vars"].map(|name| path::join(path::parent(it), name));
-        existing(paths.iter().flat_map(|it| beside(it)).chain(paths.to_vec()))
+        files::existing(paths.iter().flat_map(|it| beside(it)).chain(paths.to_vec()))
     }
 
     pub fn write(&self, source: &str) -> Result {

@@ -2,7 +2,8 @@
 
 use std::path::Path;
 
-use cofferdam_sdk::{Error, Result, files, inputs, path};
+use cofferdam_sdk::files::existing;
+use cofferdam_sdk::{Error, Result, inputs, path};
 
 const SETTING: &str = "/settings/playbook";
 const REQUIREMENTS: [&str; 3] =
@@ -33,15 +34,4 @@ impl Playbooks {
         let destroy = [source, path::parent(&deploy)].map(|it| path::join(it, "destroy.yml"));
         Ok(Self { destroy: existing(destroy)?.pop(), requirements, deploy: Some(deploy) })
     }
-}
-
-/// Those of the paths that lead to something.
-pub fn existing(paths: impl IntoIterator<Item = String>) -> Result<Vec<String>> {
-    let mut found = Vec::new();
-    for path in paths {
-        if files::kind(&path)?.is_some() {
-            found.push(path);
-        }
-    }
-    Ok(found)
 }

@@ -2,8 +2,6 @@
 
 use cofferdam_sdk::{Command, Error, Result, files, inputs, path};
 
-use crate::playbooks::existing;
-
 const SETTING: &str = "/settings/role";
 /// Where `ansible-galaxy` puts what the role requires.
 const INSTALLED: &str = "~/.ansible/roles";
@@ -18,13 +16,14 @@ impl Role {
         if !inputs::parse::<bool>(SETTING)? {
             return Ok(None);
         }
-        if existing(["tasks", "meta"].map(|name| path::join(source, name)))?.is_empty() {
+        if files::existing(["tasks", "meta"].map(|name| path::join(source, name)))?.is_empty() {
             return Err(Error::invalid(format!("there is no role in `{source}`"))
                 .at_input(SETTING)
                 .hint(format!("write `{source}/tasks/main.yml` or `{source}/meta/main.yml`")));
         }
         let written: Vec<String> = inputs::parse("/settings/roles_path")?;
-        let search = existing(written.iter().filter_map(|folder| path::resolve(".", folder)))?;
+        let search =
+            files::existing(written.iter().filter_map(|folder| path::resolve(".", folder)))?;
         Ok(Some(Self { search }))
     }
 

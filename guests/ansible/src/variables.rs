@@ -1,6 +1,6 @@
 //! What a playbook is given: `strata_*.yml` files beside it, and the values that stay in memory.
 
-use cofferdam_sdk::{Error, IndexMap, Result, Value, files, inputs, log, path, pointer};
+use cofferdam_sdk::{Error, IndexMap, Optional, Result, Value, files, inputs, log, path, pointer};
 use cofferdam_shapes::by_kind;
 
 use crate::{literal, ssh};
@@ -74,10 +74,7 @@ impl Variables {
     }
 
     fn known<T>(&self, fetched: Result<T>) -> Result<Option<T>> {
-        match fetched {
-            Err(Error::NotYetKnown) if self.skips_unknown => Ok(None),
-            other => other.map(Some),
-        }
+        if self.skips_unknown { fetched.if_known() } else { fetched.map(Some) }
     }
 
     fn add(&mut self, stem: Option<&str>, name: &str, value: &Value) {

@@ -14,8 +14,8 @@ mod stack;
 mod tree;
 
 use cofferdam_sdk::{
-    Command, Deployer, Effect, Error, Executed, Footprint, Output, Plan, Proposal, Result, Value,
-    deployer, find_tool, inputs, log,
+    Command, Deployer, Effect, Error, Executed, Footprint, Optional, Output, Plan, Proposal,
+    Result, Value, deployer, find_tool, inputs, log,
 };
 
 use document::{Namespace, Values};
@@ -76,10 +76,7 @@ impl Deployer for Compose {
         // One namespace that waits for an output must not hide what is wrong with the next.
         let mut stacks = Vec::new();
         for namespace in &self.namespaces {
-            match Stack::new(namespace, self.mode, &self.owner) {
-                Err(Error::NotYetKnown) => {}
-                stack => stacks.push(stack?),
-            }
+            stacks.extend(Stack::new(namespace, self.mode, &self.owner).if_known()?);
         }
         let mirror = stacks.iter().any(|it| it.builds_from_root).then(|| ".".to_owned());
         self.stacks = (stacks.len() == self.namespaces.len()).then_some(stacks);
@@ -135,7 +132,7 @@ impl Deployer for Compose {
         let live = self.live.take().map_or_else(|| self.survey(&[]), Ok)?;
         let states =
             live::ours(&live).map(|(address, it)| (address.to_string(), it.state().into()));
-        Ok(vec![Output { name: OUTPUT.to_owned(), value: Value::map(states), sensitive: false }])
+        Ok(vec![Output::plain(OUTPUT, Value::map(states))])
     }
 
     fn plan_destroy(&mut self) -> Result<Plan> {
@@ -152,8 +149,6 @@ impl Deployer for Compose {
 
     fn exec(&mut self) -> Result<Executed> {
         let arguments = inputs::children("/run/arguments")?;
-        let outcome = Command::new("exec").fill_each("argument", arguments).outcome()?;
-        let printed = tree::text(&outcome.captured, "");
-        Ok(Executed { code: outcome.code, printed, returns: Vec::new() })
+        Ok(Command::new("exec").fill_each("argument", arguments).outcome()?.into())
     }
 }

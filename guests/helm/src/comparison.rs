@@ -2,6 +2,7 @@
 
 use cofferdam_sdk::{Action, Change, Command, Result, Value, log, same};
 
+use crate::batch;
 use crate::removal::Removal;
 use crate::revision::Revision;
 use crate::settings::Cluster;
@@ -41,7 +42,7 @@ pub fn compare(
     }
 
     let ids = unread.iter().map(|index| &all[*index].target.id);
-    let read = crate::run_each(ids.map(|id| (id, id.fill(cluster.command("status")))))?;
+    let read = batch::run_each(ids.map(|id| (id, id.fill(cluster.command("status")))))?;
     for (index, stored) in unread.into_iter().zip(read.into_iter().map(Revision)) {
         stored.remember(&all[index].target.id, stored.deployed_at())?;
         all[index].stored = Some(stored);
@@ -75,7 +76,7 @@ impl Comparison {
             }
             None => {
                 // Again, so that it is this failure that the operator is shown.
-                let again = crate::run_each([(id, self.target.fill(cluster.command("dry-run")))])?;
+                let again = batch::run_each([(id, self.target.fill(cluster.command("dry-run")))])?;
                 self.was_tried = true;
                 Revision(again.into_iter().next().unwrap_or_default())
             }

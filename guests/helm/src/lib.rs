@@ -1,5 +1,6 @@
 //! The deployer for Helm 3 and 4: one release for each helm module.
 
+mod batch;
 mod chart;
 mod comparison;
 mod memory;
@@ -16,7 +17,7 @@ mod target;
 mod values;
 
 use cofferdam_sdk::{
-    Action, Change, Command, Deployer, Effect, Error, Executed, Footprint, IndexMap, Outcome,
+    Action, Change, Command, Deployer, Effect, Error, Executed, Footprint, IndexMap, Optional,
     Output, Plan, Proposal, Result, Value, deployer, files, find_tool, inputs, log,
 };
 
@@ -84,8 +85,8 @@ impl Deployer for Helm {
         let mut mirror = settings::values_files()?;
         mirror.extend(self.local_charts().values().flat_map(|it| it.mirror()).cloned());
         // What waits for an output is checked by the steps that need it, and `build` does not.
-        mirror.extend(if_known(Cluster::read())?.and_then(Cluster::mirror));
-        if_known(release::ids(&self.releases))?;
+        mirror.extend(Cluster::read().if_known()?.and_then(Cluster::mirror));
+        release::ids(&self.releases).if_known()?;
         self.releases.iter().try_for_each(|it| values::so_far(&it.module).map(drop))?;
         Ok(Footprint { mirror, ..Footprint::default() })
     }
@@ -131,7 +132,7 @@ impl Deployer for Helm {
             let lint = target::with_chart(lint, &chart, &values_files, values::of(module)?);
             lints.insert(chart, (id, lint));
         }
-        run_each(lints.values().map(|(id, lint)| (id, lint.clone()))).map(drop)
+        batch::run_each(lints.values().map(|(id, lint)| (id, lint.clone()))).map(drop)
     }
 
     fn plan(&mut self) -> Result<Plan> {
@@ -198,10 +199,7 @@ impl Deployer for Helm {
 
     fn exec(&mut self) -> Result<Executed> {
         let arguments = inputs::children("/run/arguments")?;
-        let Outcome { code, captured } =
-            Cluster::read()?.command("exec").fill_each("argument", arguments).outcome()?;
-        let printed = captured.as_str().unwrap_or_default().to_owned();
-        Ok(Executed { code, printed, returns: Vec::new() })
+        Ok(Cluster::read()?.command("exec").fill_each("argument", arguments).outcome()?.into())
     }
 
     fn propose(&mut self) -> Result<Option<Proposal>> {
@@ -211,28 +209,4 @@ impl Deployer for Helm {
 
 fn is_teardown() -> Result<bool> {
     Ok(inputs::parse::<String>("/run/command")?.ends_with("destroy"))
-}
-
-fn if_known<T>(result: Result<T>) -> Result<Option<T>> {
-    match result {
-        Err(Error::NotYetKnown) => Ok(None),
-        other => other.map(Some),
-    }
-}
-
-/// Runs commands side by side, and gives what they captured.
-fn all_succeed(commands: &[Command]) -> Result<Vec<Value>> {
-    Command::run_all(commands)?.into_iter().map(Outcome::success).collect()
-}
-
-/// The same for commands about a release each.
-fn run_each<'a>(commands: impl IntoIterator<Item = (&'a Id, Command)>) -> Result<Vec<Value>> {
-    let (ids, commands): (Vec<_>, Vec<_>) = commands.into_iter().unzip();
-    let outcomes = ids.into_iter().zip(Command::run_all(&commands)?);
-    outcomes.map(|(id, outcome)| blame(id, outcome)).collect::<Vec<_>>().into_iter().collect()
-}
-
-/// Helm's errors do not say which release they are about.
-fn blame(id: &Id, outcome: Outcome) -> Result<Value> {
-    outcome.success().inspect_err(|_| log::warning(format!("Helm failed on `{id}`")))
 }

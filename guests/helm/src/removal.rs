@@ -2,6 +2,7 @@
 
 use cofferdam_sdk::{Action, Change, Command, Result, Value, memo};
 
+use crate::batch;
 use crate::names::Id;
 use crate::order::{self, Place};
 use crate::revision::Revision;
@@ -17,7 +18,7 @@ impl Removal {
     /// Reads what each holds. They come in the order of installing, each with those that it needs.
     pub fn read(cluster: &Cluster, releases: Vec<(Id, Vec<Id>)>) -> Result<Vec<Self>> {
         let commands = releases.iter().map(|(id, _)| (id, id.fill(cluster.command("status"))));
-        let stored = crate::run_each(commands)?.into_iter().map(Revision);
+        let stored = batch::run_each(commands)?.into_iter().map(Revision);
         let read = releases.into_iter().zip(stored);
         Ok(read.map(|((id, needs), stored)| Self { id, needs, stored }).collect())
     }
@@ -44,7 +45,7 @@ pub fn uninstall(cluster: &Cluster, removals: &[Removal]) -> Result {
     };
     for round in order::rounds(&places.collect::<Vec<_>>()).iter().rev() {
         let ids = round.iter().map(|index| &removals[*index].id);
-        crate::run_each(ids.clone().map(|id| (id, command(id))))?;
+        batch::run_each(ids.clone().map(|id| (id, command(id))))?;
         ids.map(Id::to_string).try_for_each(|key| memo::forget(&key))?;
     }
     Ok(())

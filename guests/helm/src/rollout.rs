@@ -2,6 +2,7 @@
 
 use cofferdam_sdk::{Change, Command, Plan, Result, Value, inputs, log};
 
+use crate::batch;
 use crate::comparison::{self, Comparison};
 use crate::memory::Memory;
 use crate::names::Id;
@@ -87,8 +88,6 @@ impl Rollout {
         if self.releases.iter().any(|it| !it.was_tried) {
             self.remove()?;
         }
-        let changing: Vec<_> =
-            (0..self.releases.len()).filter(|it| !self.releases[*it].changes.is_empty()).collect();
         // Unchanged releases have a place too: one may stand between two that must keep their order.
         let places = self.releases.iter().map(|it| Place {
             id: &it.target.id,
@@ -96,7 +95,7 @@ impl Rollout {
             revision: &it.proposed,
         });
         for mut round in order::rounds(&places.collect::<Vec<_>>()) {
-            round.retain(|index| changing.contains(index));
+            round.retain(|index| !self.releases[*index].changes.is_empty());
             self.upgrade(&round)?;
         }
         self.remove()
@@ -114,7 +113,7 @@ impl Rollout {
         for (index, outcome) in round.iter().zip(Command::run_all(&commands)?) {
             let release = &mut self.releases[*index];
             let id = &release.target.id;
-            results.push(crate::blame(id, outcome).and_then(|stored| {
+            results.push(batch::blame(id, outcome).and_then(|stored| {
                 log::info(format!("`{id}` is deployed"));
                 self.survey.installed.remove(id);
                 release.proposed = Revision(stored);

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use cofferdam_sdk::{Command, Error, Result, Value, log};
 
+use crate::batch;
 use crate::memory::Memory;
 use crate::names::Id;
 use crate::settings::Cluster;
@@ -56,7 +57,7 @@ pub struct Survey {
     pub cluster_id: Option<String>,
     /// This stage's releases, and any other under a name that it wants or remembers.
     pub installed: BTreeMap<Id, Installed>,
-    pub memory: Memory,
+    memory: Memory,
 }
 
 impl Survey {
@@ -123,7 +124,7 @@ impl Finder<'_> {
             true => vec![list.clone().flag("everywhere", true)],
             false => namespaces.into_iter().map(|it| list.clone().fill("namespace", it)).collect(),
         };
-        let lists = crate::all_succeed(&commands)?;
+        let lists = batch::all_succeed(&commands)?;
         let entries: Vec<_> = lists.iter().flat_map(Value::items).cloned().collect();
         self.by_id(&entries, list, is_ours)
     }
@@ -145,7 +146,7 @@ impl Finder<'_> {
         // The host hides a name with a secret in it, such as `postgres`. Those are asked for one by one.
         let missing: Vec<_> = self.sought.iter().filter(|id| !found.contains_key(id)).collect();
         let commands: Vec<_> = missing.iter().map(|id| id.fill(list.clone())).collect();
-        for (id, answer) in missing.into_iter().zip(crate::all_succeed(&commands)?) {
+        for (id, answer) in missing.into_iter().zip(batch::all_succeed(&commands)?) {
             found.extend(answer.items().first().map(|entry| ((*id).clone(), entry.clone())));
         }
         if is_ours && found.len() < entries.len() {

@@ -6,7 +6,6 @@ use crate::names::Id;
 use crate::release::{self, Release};
 use crate::{settings, values};
 
-#[derive(Clone)]
 pub struct Target {
     pub id: Id,
     pub values: Value,

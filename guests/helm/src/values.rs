@@ -109,10 +109,7 @@ pub fn write_files(module: &Module) -> Result {
     }
     write(&format!("{folder}/values.yaml"), &values)?;
 
-    let id = match Id::of(module) {
-        Err(Error::NotYetKnown) => None,
-        id => Some(id?),
-    };
+    let id = Id::of(module).if_known()?;
     let source = |key: &str| known(&format!("{}/source/{key}", module.pointer));
     let meta = [
         ("releaseName", id.as_ref().map(|id| id.name.as_str().into())),

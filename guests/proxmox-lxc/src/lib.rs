@@ -150,11 +150,6 @@ impl Deployer for ProxmoxLxc {
 
     fn output(&mut self) -> Result<Vec<Output>> {
         let address = self.address.map_or_else(await_address, Ok)?.to_string();
-        let plain = |(name, text): (&str, &str)| Output {
-            name: name.to_owned(),
-            value: text.into(),
-            sensitive: false,
-        };
-        Ok([("target_address", &*address), ("target_user", "root")].map(plain).into())
+        Ok(vec![Output::plain("target_address", address), Output::plain("target_user", "root")])
     }
 }

@@ -162,7 +162,7 @@ fn output(name: String, member: Value) -> Output {
         (Some(value), Some(sensitive), 2) => {
             Output { name, value: value.clone(), sensitive: *sensitive != Value::Bool(false) }
         }
-        _ => Output { name, value: member, sensitive: false },
+        _ => Output::plain(name, member),
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use crate::{Error, Result, Value, host};
+use crate::{Error, Executed, Result, Value, host};
 
 #[derive(Clone, Debug)]
 #[must_use]
@@ -30,6 +30,14 @@ impl Outcome {
     /// What was captured. Any exit code but 0 is an error.
     pub fn success(self) -> Result<Value> {
         if self.code == 0 { Ok(self.captured) } else { Err(Error::ToolFailed(self.code)) }
+    }
+}
+
+/// For a command whose `capture` is text.
+impl From<Outcome> for Executed {
+    fn from(Outcome { code, captured }: Outcome) -> Self {
+        let printed = captured.as_str().unwrap_or_default().to_owned();
+        Self { code, printed, returns: Vec::new() }
     }
 }
 

@@ -54,12 +54,22 @@ impl Error {
 pub trait Optional<T> {
     /// Turns "not found" into `None`.
     fn optional(self) -> Result<Option<T>>;
+
+    /// Turns "not yet known" into `None`, for work that can go on without an upstream output.
+    fn if_known(self) -> Result<Option<T>>;
 }
 
 impl<T> Optional<T> for Result<T> {
     fn optional(self) -> Result<Option<T>> {
         match self {
             Err(Error::NotFound(_)) => Ok(None),
+            other => other.map(Some),
+        }
+    }
+
+    fn if_known(self) -> Result<Option<T>> {
+        match self {
+            Err(Error::NotYetKnown) => Ok(None),
             other => other.map(Some),
         }
     }

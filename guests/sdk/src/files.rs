@@ -16,6 +16,17 @@ pub fn is_folder(path: &str) -> Result<bool> {
     Ok(kind(path)? == Some(Kind::Folder))
 }
 
+/// Those of the paths that lead to something.
+pub fn existing(paths: impl IntoIterator<Item = String>) -> Result<Vec<String>> {
+    let mut found = Vec::new();
+    for path in paths {
+        if kind(&path)?.is_some() {
+            found.push(path);
+        }
+    }
+    Ok(found)
+}
+
 /// Sorted by name.
 pub fn entries(path: &str) -> Result<Vec<(String, Kind)>> {
     host::entries(path)

@@ -143,6 +143,12 @@ pub struct Output {
     pub sensitive: bool,
 }
 
+impl Output {
+    pub fn plain(name: impl Into<String>, value: impl Into<Value>) -> Self {
+        Self { name: name.into(), value: value.into(), sensitive: false }
+    }
+}
+
 /// How a folder that was deployed by hand is written in the documents.
 #[derive(Debug, Default)]
 pub struct Proposal {

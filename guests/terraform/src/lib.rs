@@ -11,8 +11,8 @@ mod syntax;
 mod variables;
 
 use cofferdam_sdk::{
-    Command, Deployer, Effect, Error, Executed, Footprint, Output, Plan, Proposal, Result, Value,
-    deployer, files, find_tool, inputs, path,
+    Command, Deployer, Effect, Error, Executed, Footprint, Optional, Output, Plan, Proposal,
+    Result, Value, deployer, files, find_tool, inputs, path,
 };
 
 use backend::Backend;
@@ -138,10 +138,7 @@ impl Deployer for Terraform {
         find_tool("terraform")?;
         // One variable that waits for an output must not hide what is wrong with the next.
         for (name, variable) in &self.module.variables {
-            match variables::feed(name, variable, &self.own_values) {
-                Ok(_) | Err(Error::NotYetKnown) => {}
-                Err(error) => return Err(error),
-            }
+            variables::feed(name, variable, &self.own_values).if_known()?;
         }
         match inputs::parse::<String>("/run/command")?.as_str() {
             "plan" | "deploy" => {
@@ -259,10 +256,7 @@ impl Deployer for Terraform {
         let outcome = command.outcome()?;
         let locks_providers =
             outcome.code == 0 && ["init", "providers"].contains(&subcommand.as_str());
-        Ok(Executed {
-            code: outcome.code,
-            printed: outcome.captured.as_str().unwrap_or_default().to_owned(),
-            returns: locks_providers.then(|| LOCK_FILE.to_owned()).into_iter().collect(),
-        })
+        let returns = locks_providers.then(|| LOCK_FILE.to_owned()).into_iter().collect();
+        Ok(Executed { returns, ..outcome.into() })
     }
 }

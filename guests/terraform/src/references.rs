@@ -49,14 +49,7 @@ pub fn outside(file: &File, folder: &str, root_module: &str) -> Result<Vec<Strin
             if targets.is_empty() && is_read {
                 return Err(file.blame(leaves_project(reference.path), reference.path));
             }
-            for target in targets {
-                if files::kind(&target)
-                    .map_err(|error| file.blame(error, reference.path))?
-                    .is_some()
-                {
-                    found.push(target);
-                }
-            }
+            found.extend(files::existing(targets).map_err(|it| file.blame(it, reference.path))?);
         }
     }
     Ok(found)

@@ -6,7 +6,7 @@ use cofferdam_sdk::{Error, Result, files, inputs, path};
 pub struct Settings {
     pub var_files: Vec<String>,
     pub backend_files: Vec<String>,
-    pub include: Vec<String>,
+    include: Vec<String>,
     pub workspace: Option<String>,
 }
 

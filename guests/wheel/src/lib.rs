@@ -148,11 +148,6 @@ impl Deployer for Wheel {
 
     fn output(&mut self) -> Result<Vec<Output>> {
         let BuildInfo { commit, wheel, .. } = BuildInfo::verified(&self.folder)?;
-        let plain = |(name, text): (&str, String)| Output {
-            name: name.to_owned(),
-            value: text.into(),
-            sensitive: false,
-        };
-        Ok([("build_commit", commit), ("build_wheel", wheel)].map(plain).into())
+        Ok(vec![Output::plain("build_commit", commit), Output::plain("build_wheel", wheel)])
     }
 }

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use cofferdam_sdk::{Error, Optional, Result, Secret, Value, inputs, log, pointer};
+use cofferdam_shapes::is_empty;
 use cofferdam_shapes::services::{self, Module};
 
 use super::Values;
@@ -60,9 +61,7 @@ impl<'a> Generator<'a> {
     ) -> Result<Value> {
         let mut service = Value::Map(Default::default());
         let mut put = |key: &str, value: Value| {
-            let is_empty = matches!(value, Value::Null | Value::List(_) | Value::Map(_))
-                && value.items().len() + value.members().count() == 0;
-            if !is_empty {
+            if !is_empty(&value) {
                 set(&mut service, &[key], value);
             }
         };

@@ -14,7 +14,7 @@ use crate::tree;
 pub struct Paths<'a> {
     module: &'a Module,
     /// Where relative paths start, in the project.
-    pub folder: String,
+    folder: String,
     root: String,
     stage_folder: String,
     copies: Vec<(String, String)>,

@@ -3,6 +3,7 @@
 use cofferdam_sdk::{Command, Error, Optional, Result, Value, files, inputs, memo};
 
 use super::{Repositories, is_exact, is_loopback_registry, is_registry};
+use crate::batch;
 use crate::names::{digest, text};
 
 /// Its members are read as they are needed, since any of them may wait for an output.
@@ -98,7 +99,7 @@ pub(super) fn pull(charts: &[&Remote], repositories: &Repositories) -> Result {
         commands.push(chart.fill(repositories.command("describe"))?);
         commands.push(chart.fill(repositories.command("pull"))?.fill("folder", chart.folder()?));
     }
-    let answers = crate::all_succeed(&commands)?;
+    let answers = batch::all_succeed(&commands)?;
     for (chart, described) in charts.iter().zip(answers.iter().step_by(2)) {
         let version = described.at("/0/version").and_then(Value::to_plain);
         memo::set(&chart.folder()?, &version.map_or(chart.version()?, |it| it.to_text()))?;
