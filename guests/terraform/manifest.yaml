@@ -75,8 +75,9 @@ commands:
   validate:
     tool: terraform
     steps: [check]
-    args: [validate, -no-color]
+    args: [validate, -no-color, *var_files, *variables]
     env: *env
+    holes: *holes
     quiet: true
 
   plan: &plan
@@ -96,8 +97,9 @@ commands:
   show-apply: &show
     tool: terraform
     steps: [plan]
-    args: [show, -json, cofferdam-apply.tfplan]
+    args: [show, -json, *var_files, *variables, cofferdam-apply.tfplan]
     env: *env
+    holes: *holes
     capture:
       format: json
       is_plan: true
@@ -125,7 +127,7 @@ commands:
   show-destroy:
     <<: *show
     steps: [plan_destroy]
-    args: [show, -json, cofferdam-destroy.tfplan]
+    args: [show, -json, *var_files, *variables, cofferdam-destroy.tfplan]
   destroy:
     <<: *plan
     steps: [destroy]
@@ -133,15 +135,17 @@ commands:
   show-state:
     tool: terraform
     steps: [plan_destroy]
-    args: [show, -json]
+    args: [show, -json, *var_files, *variables]
     env: *env
+    holes: *holes
     capture: {format: json, hold: [values.root_module.*]}
 
   outputs:
     tool: terraform
     steps: [output]
-    args: [output, -json]
+    args: [output, -json, *var_files, *variables]
     env: *env
+    holes: *holes
     capture:
       format: json
       keep: ["*.sensitive", {path: "*.value", unless: "*.sensitive"}]

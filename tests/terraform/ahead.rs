@@ -57,6 +57,18 @@ fn an_init_that_may_read_an_output_waits_for_it() {
 }
 
 #[test]
+fn an_init_that_would_create_its_backend_waits_for_its_turn() {
+    let project = project();
+    slow_parent(&project);
+    let socket_folder = project.root.join("absent");
+    let backend = format!("backend \"pg\" {{ conn_str = \"host={}\" }}", socket_folder.display());
+    let ran = project
+        .write("b/main.tf", format!("terraform {{\n  {backend}\n}}"))
+        .run("deploy --yes --json");
+    assert_eq!(ran.exits(1).starts(), "a:init a:plan a:show a:apply a:output b:init");
+}
+
+#[test]
 fn an_early_init_that_fails_is_done_again_in_its_turn() {
     let project = project();
     slow_parent(&project);

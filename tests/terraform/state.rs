@@ -146,6 +146,17 @@ fn two_stages_or_deployments_cannot_share_an_address() {
 }
 
 #[test]
+fn an_address_that_opentofu_fills_in_is_guarded_too() {
+    let (project, backend) = (project(), HttpBackend::start());
+    one_stage(&project, "");
+    let block = format!("backend \"http\" {{ address = \"{}/${{var.site}}\" }}", backend.url);
+    project.write("a/backend.tf", format!("variable \"site\" {{}}\nterraform {{\n  {block}\n}}"));
+    project.write("a/terraform.tfvars", "site = \"a@one\"").ok("deploy --yes").gives("a=applied");
+    project.write("a/terraform.tfvars", "site = \"b@one\"");
+    project.run("deploy --yes").exits(5).says("at another address");
+}
+
+#[test]
 fn backend_settings_for_a_module_without_that_backend_are_refused() {
     let project = project();
     one_stage(&project, "backend: {type: s3, configuration: {bucket: b}}");

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::{project, with_each_tool};
+use super::{project, using, with_each_tool};
 use crate::support::{Documents, Project};
 
 /// A module that declares these variables, and gives them all back as one output.
@@ -148,4 +148,41 @@ fn a_secret_that_the_stage_lacks_never_falls_back_to_a_default() {
     let project = super::using("tofu", Project::copy_of("tests/cases/every-kind"));
     project.write("terraform/token.tf", r#"variable "token" { default = "" }"#);
     project.run("plan").exits(3).says("add `secrets: [token]` to the stage");
+}
+
+#[test]
+fn opentofu_encrypts_its_state_with_a_secret() {
+    let project = project();
+    Documents::default()
+        .terraform("a", "")
+        .environment("secrets: [{key: phrase, store: constant, value: sixteen-or-more-letters}]")
+        .write(&project);
+    let module = r#"variable "phrase" {}
+        terraform {
+          encryption {
+            key_provider "pbkdf2" "k" { passphrase = var.phrase }
+            method "aes_gcm" "m" { keys = key_provider.pbkdf2.k }
+            state { method = method.aes_gcm.m }
+            plan { method = method.aes_gcm.m }
+          }
+        }
+        resource "terraform_data" "x" {}
+        output "word" { value = "legible" }"#;
+    let ran = project.write("a/main.tf", module).ok("deploy --yes").never_says("sixteen");
+    assert_eq!(ran.stage("a")["outputs"]["word"], "legible");
+    assert!(!project.read(".cofferdam/state/app/a/tool/terraform.tfstate").contains("legible"));
+    project.ok("destroy --force").gives("a=destroyed");
+}
+
+#[test]
+fn terraform_is_given_a_const_variable_wherever_it_demands_one() {
+    let project = using("terraform", Project::new());
+    Documents::default()
+        .terraform("a", "")
+        .environment("variables: [{key: size, store: constant, value: big}]")
+        .write(&project);
+    let module = "variable \"size\" { const = true }\noutput \"seen\" { value = var.size }";
+    project.write("a/main.tf", module).ok("step a check");
+    assert_eq!(project.ok("deploy --yes").stage("a")["outputs"]["seen"], "big");
+    project.ok("destroy --force").gives("a=destroyed");
 }

@@ -6,7 +6,8 @@ use cofferdam_sdk::{
 
 use crate::module::Module;
 use crate::settings::Settings;
-use crate::syntax::File;
+use crate::syntax::{File, mentions};
+use crate::variables::{self, OwnValues};
 
 /// The settings that say where state is, in any backend. The rest say how to log in.
 const ADDRESS_KEYS: &str = "address bucket config_context config_path conn_str container_name \
@@ -28,7 +29,7 @@ pub struct Backend {
 }
 
 impl Backend {
-    pub fn resolve(module: &Module, settings: &Settings) -> Result<(Self, State)> {
+    pub fn resolve(module: &Module, settings: &Settings, own: &OwnValues) -> Result<(Self, State)> {
         let kind = kind(module)?;
         check_workspace(&module.folder, settings.workspace.as_deref())?;
         let workspace = settings.workspace.as_deref().unwrap_or("default");
@@ -74,11 +75,26 @@ impl Backend {
                 address.insert("deployment", inputs::get("/stage/deployment")?);
                 address.insert("stage", inputs::get("/stage/name")?);
             }
+            // OpenTofu fills these in, so the address is only as steady as their values.
+            let written = Value::map(address.clone()).masked().to_json();
+            let mut filled = Vec::new();
+            for (name, variable) in &module.variables {
+                let reference = format!("var.{name}");
+                if mentions(&written, &reference) {
+                    filled.push((reference, variables::value(name, variable, own)?));
+                }
+            }
+            address.extend(filled.iter().map(|(key, it)| (key.as_str(), without_login(it))));
             address.extend([("backend", kind.as_str().into()), ("workspace", workspace.into())]);
             StateHome::Remote(Value::map(address))
         };
         let backend = Self { kind, configuration, is_kept_by_host: relative.is_some() };
         Ok((backend, State { home, unmanaged }))
+    }
+
+    /// Whether `init` creates a workspace or schema that is missing.
+    pub fn is_created_by_init(&self) -> bool {
+        ["cloud", "remote", "pg"].contains(&self.kind.as_str())
     }
 
     /// These pick their workspace during `init`. The others refuse one that does not exist yet,
@@ -92,7 +108,10 @@ impl Backend {
 fn without_login(setting: &Value) -> Value {
     match setting.as_str() {
         Some(text) if text.contains("password") => Value::Secret(Secret::join(&[Part::Text(text)])),
-        Some(text) => text.rsplit('@').next().into(),
+        Some(text) => match text.rsplit_once('@') {
+            Some((login, rest)) if login.contains(':') => rest.into(),
+            _ => setting.clone(),
+        },
         None => setting.clone(),
     }
 }

@@ -1,6 +1,7 @@
 //! The deployer for Terraform and OpenTofu.
 
 mod backend;
+mod early;
 mod generated;
 mod module;
 mod plan;
@@ -51,6 +52,13 @@ impl Terraform {
         command.fill_each("var_file", &self.settings.var_files).data("variables", variables)
     }
 
+    /// A command that reads the configuration or the state, and plans nothing.
+    fn reading(&self, name: &str) -> Command {
+        let early = &self.module.early;
+        let is_needed = early.for_state || (early.for_loading && name != "outputs");
+        if is_needed { self.with_variables(self.command(name)) } else { self.command(name) }
+    }
+
     fn with_backend(&self, command: Command) -> Command {
         if self.backend.kind == "cloud" {
             return command;
@@ -62,7 +70,8 @@ impl Terraform {
     }
 
     fn init_reads_variables(&self) -> bool {
-        self.module.has_early_expressions
+        let early = &self.module.early;
+        (early.for_state || early.for_loading || early.is_unknown)
             || !self.settings.backend_files.is_empty()
             || self.own_values.exports("TF_ENCRYPTION")
     }
@@ -88,7 +97,7 @@ impl Terraform {
         let plan = self.command(plan).fill_each("argument", inputs::children("/run/arguments")?);
         match self.with_variables(plan).outcome()?.code {
             0 => Ok(None),
-            2 => Ok(Some(Saved(self.command(show).run()?))),
+            2 => Ok(Some(Saved(self.reading(show).run()?))),
             code => Err(Error::ToolFailed(code)),
         }
     }
@@ -125,7 +134,7 @@ impl Deployer for Terraform {
             requirements += &files::read_text(&lock_file)?;
         }
 
-        let (backend, state) = Backend::resolve(&self.module, &self.settings)?;
+        let (backend, state) = Backend::resolve(&self.module, &self.settings, &self.own_values)?;
         self.backend = backend;
         Ok(Footprint {
             mirror: mirror.into_iter().collect(),
@@ -165,6 +174,9 @@ impl Deployer for Terraform {
     }
 
     fn setup(&mut self) -> Result {
+        if self.backend.is_created_by_init() && inputs::parse("/run/is_ahead")? {
+            return Err(Error::failed("a stage upstream may be about to create its backend"));
+        }
         let init = match self.backend.selects_workspace_in_init() {
             true => self.command("init"),
             false => Command::new("init"),
@@ -185,7 +197,7 @@ impl Deployer for Terraform {
     }
 
     fn check(&mut self) -> Result {
-        self.command("validate").run().map(drop)
+        self.reading("validate").run().map(drop)
     }
 
     fn plan(&mut self) -> Result<Plan> {
@@ -210,7 +222,7 @@ impl Deployer for Terraform {
         if self.is_up_to_date && !self.module.has_outputs {
             return Ok(Vec::new());
         }
-        let outputs = self.command("outputs").run()?;
+        let outputs = self.reading("outputs").run()?;
         let outputs = outputs.members().map(|(name, output)| Output {
             name: name.to_owned(),
             value: output.get("value").cloned().unwrap_or_default(),
@@ -223,7 +235,7 @@ impl Deployer for Terraform {
         self.destroy_plan = None;
         // Once everything is gone, so are the upstream outputs that a plan would need.
         if let Err(unfed) = self.check_fed(&self.generated) {
-            let state = self.command("show-state").run()?;
+            let state = self.reading("show-state").run()?;
             let is_empty =
                 state.at("/values/root_module").is_none_or(|it| it.members().next().is_none());
             return if is_empty { Ok(Plan::unchanged()) } else { Err(unfed) };

@@ -5,8 +5,9 @@ use std::collections::BTreeSet;
 use cofferdam_sdk::files::{self, Kind};
 use cofferdam_sdk::{Error, IndexMap, Plain, Result, path};
 
+use crate::early::{EarlyUse, is_local};
 use crate::references;
-use crate::syntax::{File, blocks, labelled, strings};
+use crate::syntax::{File, blocks, labelled, mentions, strings};
 
 #[derive(Default)]
 pub struct Module {
@@ -17,8 +18,7 @@ pub struct Module {
     /// It reads `local.strata`, and leaves defining it to us.
     pub expects_strata_local: bool,
     pub has_outputs: bool,
-    /// It may use a variable where `init` looks, or has one that `init` demands.
-    pub has_early_expressions: bool,
+    pub early: EarlyUse,
     /// The folder itself, its local modules, and what their literal paths lead to.
     pub mirror: BTreeSet<String>,
     /// Whatever decides which providers `init` fetches.
@@ -47,7 +47,7 @@ impl Module {
         let mut texts = Vec::new();
         files.iter().for_each(|file| strings(&file.body, &mut texts));
         let mut locals = files.iter().flat_map(|file| blocks(&file.body, "locals"));
-        module.expects_strata_local = texts.iter().any(|text| reads_strata_local(text))
+        module.expects_strata_local = texts.iter().any(|text| mentions(text, "local.strata"))
             && !locals.any(|locals| locals.get("strata").is_some());
 
         module.follow(folder, &files, &mut BTreeSet::new())?;
@@ -83,7 +83,7 @@ impl Module {
         self.mirror.insert(folder.to_owned());
         for file in files {
             self.require(&file.body);
-            self.has_early_expressions |= has_early_expressions(&file.body);
+            self.early.note(&file.body, folder == self.folder);
             for (_, call) in labelled(&file.body, "module") {
                 let source = call.get("source").and_then(Plain::as_str).unwrap_or_default();
                 if !is_local(source) {
@@ -115,22 +115,6 @@ impl Module {
     }
 }
 
-fn is_local(source: &str) -> bool {
-    source.starts_with("./") || source.starts_with("../")
-}
-
-/// A module from elsewhere cannot be read here, so it is taken to have some.
-fn has_early_expressions(body: &Plain) -> bool {
-    let is_computed = |value: &Plain| ["${", "%{"].iter().any(|it| value.to_json().contains(it));
-    let is_unknown = |call: &Plain| {
-        call.get("source").is_none_or(|it| is_computed(it) || !it.as_str().is_some_and(is_local))
-    };
-    blocks(body, "terraform").iter().any(is_computed)
-        || labelled(body, "variable").into_iter().any(|(_, it)| it.get("const").is_some())
-        || labelled(body, "module").into_iter().any(|(_, call)| is_unknown(call))
-        || labelled(body, "provider").into_iter().any(|(_, it)| it.get("for_each").is_some())
-}
-
 fn local_module(folder: &str, source: &str) -> Result<String> {
     let called = path::resolve(folder, source).ok_or_else(|| references::leaves_project(source))?;
     if !files::is_folder(&called)? {
@@ -157,11 +141,6 @@ pub fn configuration(folder: &str) -> Result<Vec<File>> {
     entries.iter().map(|(name, _)| File::read(&path::join(folder, name))).collect()
 }
 
-fn reads_strata_local(text: &str) -> bool {
-    let goes_on = |c: char| c.is_alphanumeric() || c == '_' || c == '-';
-    text.split("local.strata").skip(1).any(|rest| !rest.starts_with(goes_on))
-}
-
 #[cfg(test)]
 mod tests {
     use cofferdam_sdk::testing::Host;
@@ -171,12 +150,6 @@ mod tests {
     fn module(file: &str, text: &str) -> Module {
         Host::new().file(file, text);
         Module::read(".").unwrap()
-    }
-
-    #[test]
-    fn a_const_variable_is_needed_early() {
-        assert!(module("main.tf", "variable \"a\" { const = true }").has_early_expressions);
-        assert!(!module("main.tf", "variable \"a\" {}").has_early_expressions);
     }
 
     #[test]

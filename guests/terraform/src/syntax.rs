@@ -67,6 +67,12 @@ pub fn strings<'a>(value: &'a Plain, found: &mut Vec<&'a str>) {
     code.for_each(|(_, member)| strings(member, found));
 }
 
+/// Whether the text has this reference, and not just a longer one.
+pub fn mentions(text: &str, reference: &str) -> bool {
+    let goes_on = |c: char| c.is_alphanumeric() || c == '_' || c == '-';
+    text.split(reference).skip(1).any(|rest| !rest.starts_with(goes_on))
+}
+
 /// JSON may write a file as a list of bodies.
 fn as_one_body(root: Plain) -> Plain {
     let Plain::List(bodies) = root else { return root };

@@ -108,6 +108,16 @@ pub fn feed(name: &str, variable: &Variable, own: &OwnValues) -> Result<Option<F
     Ok(Some(fed))
 }
 
+/// What a variable is given from anywhere; null if it keeps its default.
+pub fn value(name: &str, variable: &Variable, own: &OwnValues) -> Result<Value> {
+    match (feed(name, variable, own)?, own.in_file(name), own.in_environment(name)) {
+        (Some(fed), ..) => Ok(fed.value),
+        (_, Some((_, value)), _) => Ok(value.widen()),
+        (.., Some(exported)) => inputs::get(&exported),
+        _ => Ok(Value::Null),
+    }
+}
+
 fn conflict(name: &str, first: &str, second: &str) -> Error {
     Error::invalid(format!(
         "the Terraform variable `{name}` gets different values from {first} `{name}` and from {second}"

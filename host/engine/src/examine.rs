@@ -69,6 +69,7 @@ impl Engine {
             memo: Default::default(),
             journal: StageLog::new(self, &stage.name, None),
             command: "validate",
+            is_ahead: false,
             arguments: Vec::new(),
         });
         instance.map_err(|error| Failure::invalid(diagnostic(error)))

@@ -49,6 +49,7 @@ impl Run<'_> {
             memo: Memo::default(),
             journal: log.clone(),
             command: self.goal().command(),
+            is_ahead: false,
             arguments: Vec::new(),
         })?;
         self.judge_stage(&Subject { stage: hook, deployer: &deployer, instance: &instance, log })?;

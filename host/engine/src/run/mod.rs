@@ -228,6 +228,7 @@ impl Run<'_> {
             memo: part.memo().clone(),
             journal: part.log.clone(),
             command: if part.is_selected { self.goal().command() } else { "output" },
+            is_ahead: false,
             arguments: if self.takes_arguments(index) {
                 self.request.arguments.clone()
             } else {

@@ -6,7 +6,7 @@ use std::sync::atomic::Ordering;
 
 use cofferdam_model::{Stage, Step};
 use cofferdam_sandbox::{
-    Effect, Instance, Journal, Level, Outputs, Pending, Plan, StepError, Verdict,
+    Binding, Effect, Instance, Journal, Level, Outputs, Pending, Plan, StepError, Verdict,
 };
 use serde_json::json;
 
@@ -54,7 +54,8 @@ impl<'a> Turn<'a> {
         &mut self,
         steps: impl FnOnce(&mut Self, &mut Instance) -> Stepped<T>,
     ) -> Stepped<T> {
-        let mut instance = Instance::new(self.run.binding(self.index, self.upstream.clone()))?;
+        let binding = self.run.binding(self.index, self.upstream.clone());
+        let mut instance = Instance::new(Binding { is_ahead: self.is_ahead, ..binding })?;
         let was_checked = self.part.target.get().is_some();
         let footprint = self.step(Step::ValidateWorkspace, || instance.validate_workspace())?;
         if was_checked {

@@ -30,6 +30,8 @@ pub struct Binding {
     pub journal: Arc<dyn Journal>,
     /// What the operator asked for, such as `plan`.
     pub command: &'static str,
+    /// The stage's turn is still to come.
+    pub is_ahead: bool,
     /// What the operator wrote after `--`.
     pub arguments: Vec<String>,
 }
@@ -77,6 +79,7 @@ impl Binding {
         let siblings = deployment.stages.iter().filter(|other| other.deployer == stage.deployer);
         let run = Value::map([
             ("command", self.command.into()),
+            ("is_ahead", self.is_ahead.into()),
             ("arguments", self.arguments.iter().map(String::as_str).collect()),
             ("root", path(host.layout.root.clone())),
             ("stage_folder", path(host.layout.stage_folder(&deployment.name, &stage.name))),

@@ -48,15 +48,15 @@ impl Instance {
         self.store.data().held.mirror.keys().map(String::as_str)
     }
 
-    /// The pointers that the deployer has asked for. The command is not one of a stage's inputs:
-    /// `plan` and `deploy` prepare alike.
+    /// The pointers that the deployer has asked for. The command and its moment are not among a
+    /// stage's inputs: `plan` and `deploy` prepare alike, ahead or not.
     pub fn inputs_read(&self) -> BTreeSet<String> {
         self.store
             .data()
             .held
             .inputs_read
             .iter()
-            .filter(|it| *it != "/run/command")
+            .filter(|it| !["/run/command", "/run/is_ahead"].contains(&it.as_str()))
             .cloned()
             .collect()
     }
