@@ -144,3 +144,16 @@ fn two_checkouts_take_turns_and_each_sees_the_others_outputs() {
     here.ok("deploy --yes").gives("a=applied b=applied");
     assert_eq!(there.run("output b.second").stdout, "one\n");
 }
+
+#[test]
+fn an_output_cannot_command_a_github_runner() {
+    let mut project = project();
+    Documents::default().terraform("a", "").write(&project);
+    project.write("a/main.tf", "output \"text\" { value = \"##[error]no\" }");
+    project.env("GITHUB_ACTIONS", "true");
+    let text = project.run("deploy --yes").exits(0).says("## [error]no");
+    let json = project.ok("deploy --yes");
+    assert!(!format!("{}{}{}", text.stdout, text.stderr, json.stdout).contains("##["));
+    assert_eq!(json.stage("a")["outputs"]["text"], "##[error]no");
+    assert_eq!(project.run("output a.text").stdout, "##[error]no\n");
+}

@@ -53,5 +53,5 @@ pub fn show(
     };
     let shown = if reveal { Secret::expose_all(value) } else { value.masked() };
     let one = One { stage, key, value: &shown, sensitive: value.has_secret() };
-    Ok(runs.terminal.result(Outcome::Done, &one, &runs.terminal.exact(shown.to_text() + "\n")))
+    Ok(runs.terminal.exact_result(Outcome::Done, &one, shown.to_text() + "\n"))
 }

@@ -147,7 +147,7 @@ impl Runs<'_> {
         let report =
             self.run(self.engine.load(deployment.first().map(String::as_str))?, request, false)?;
         let printed = report.stages.iter().filter_map(|stage| stage.printed.clone()).collect();
-        Ok(self.terminal.result(report.outcome, &report, &self.terminal.exact(printed)))
+        Ok(self.terminal.exact_result(report.outcome, &report, printed))
     }
 
     pub fn step(

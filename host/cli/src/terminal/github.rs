@@ -93,6 +93,11 @@ pub fn defused(text: &str) -> String {
     lines.collect::<String>().replace("##[", "## [")
 }
 
+/// The same in one line of JSON, whose value it leaves as it is.
+pub fn defused_json(json: &str) -> String {
+    json.replace("##[", "#\\u0023[")
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

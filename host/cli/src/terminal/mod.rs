@@ -115,6 +115,18 @@ impl Terminal {
 
     /// Prints a command's result: `text`, or with `--json` the members of `object`.
     pub fn result(&self, outcome: Outcome, object: &impl Serialize, text: &str) -> Outcome {
+        let is_github = matches!(*locked(&self.screen), Screen::GitHub(_));
+        self.print(outcome, object, if is_github { github::defused(text) } else { text.to_owned() })
+    }
+
+    /// The same for text that a program may read: it stays byte for byte, unless it would reach a
+    /// terminal, which it could steer.
+    pub fn exact_result(&self, outcome: Outcome, object: &impl Serialize, text: String) -> Outcome {
+        let is_terminal = std::io::stdout().is_terminal();
+        self.print(outcome, object, if is_terminal { printable(&text) } else { text })
+    }
+
+    fn print(&self, outcome: Outcome, object: &impl Serialize, text: String) -> Outcome {
         #[derive(Serialize)]
         struct Whole<T> {
             ok: bool,
@@ -124,9 +136,10 @@ impl Terminal {
         self.settle();
         let ok = matches!(outcome, Outcome::Done | Outcome::ChangesRemain);
         let json = self.json.then(|| {
-            serde_json::to_string(&Whole { ok, object }).expect("results are JSON") + "\n"
+            let json = serde_json::to_string(&Whole { ok, object }).expect("results are JSON");
+            github::defused_json(&json) + "\n"
         });
-        _ = std::io::stdout().write_all(json.as_deref().unwrap_or(text).as_bytes());
+        _ = std::io::stdout().write_all(json.unwrap_or(text).as_bytes());
         outcome
     }
 
@@ -137,11 +150,6 @@ impl Terminal {
             Screen::Live(progress) => progress.finish_all(),
             Screen::GitHub(github) => write_stderr(&github.finish_all()),
         }
-    }
-
-    /// A value byte for byte, unless it would reach a terminal, which it could steer.
-    pub fn exact(&self, text: String) -> String {
-        if std::io::stdout().is_terminal() { printable(&text) } else { text }
     }
 
     pub fn failure(&self, failure: &Failure) -> Outcome {

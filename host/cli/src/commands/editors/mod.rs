@@ -51,5 +51,5 @@ pub fn dispatch(command: EditorCommand, session: &Session) -> Result<Outcome, Fa
             (json!({"script": script}), script)
         }
     };
-    Ok(session.terminal.result(Outcome::Done, &object, &text))
+    Ok(session.terminal.exact_result(Outcome::Done, &object, text))
 }
