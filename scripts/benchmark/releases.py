@@ -8,7 +8,18 @@ from concurrent.futures import ThreadPoolExecutor
 from itertools import count
 from pathlib import Path
 
-from .measure import Sample, agree, cofferdam, counting, document, medians, row, run, set_aside, write
+from .measure import (
+    Sample,
+    agree,
+    cofferdam,
+    counting,
+    document,
+    medians,
+    row,
+    run,
+    set_aside,
+    write,
+)
 
 NAMES = [f"r{index}" for index in range(20)]
 TEMPLATE = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: {{ .Release.Name }} }\ndata: {text: {{ .Values.text | quote }} }\n"

@@ -10,7 +10,18 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
-from .measure import Sample, agree, cofferdam, counting, document, medians, row, run, set_aside, write
+from .measure import (
+    Sample,
+    agree,
+    cofferdam,
+    counting,
+    document,
+    medians,
+    row,
+    run,
+    set_aside,
+    write,
+)
 
 RESOURCES = {
     "terraform_data": 'resource "terraform_data" "x" { input = var.PARENT }',
@@ -44,7 +55,9 @@ class Work:
         above = self.parent(index)
         parent = "seed" if above is None else self.output(above)
         default = 'default = "s"' if index == 0 else ""
-        output = f'output "{self.output(index)}" {{ value = "${{length(var.{parent})}}-{index}{edit}" }}'
+        output = (
+            f'output "{self.output(index)}" {{ value = "${{length(var.{parent})}}-{index}{edit}" }}'
+        )
         return f'variable "{parent}" {{ {default} }}\n{RESOURCES[self.resource].replace("PARENT", parent)}\n{output}\n'
 
     def reset(self, side: str) -> Path:
@@ -106,7 +119,9 @@ class Work:
 
     def bare(self, stage: Path, *args: str, code: int = 0) -> str:
         """Leaner than `run`, whose own work would be counted against the tool."""
-        ran = subprocess.run([self.tool, *args], cwd=stage, capture_output=True, text=True, check=False)
+        ran = subprocess.run(
+            [self.tool, *args], cwd=stage, capture_output=True, text=True, check=False
+        )
         agree((code, ran.stderr), (ran.returncode, ran.stderr))
         return ran.stdout
 
