@@ -29,7 +29,7 @@ class Sample:
     def __str__(self) -> str:
         parts = [f"{self.seconds:.3f} s" if self.seconds < 1 else f"{self.seconds:.2f} s"]
         parts += [f"{self.mebibytes:.0f} MiB"] if self.mebibytes else []
-        parts += [f"{self.starts} starts"] if self.starts is not None else []
+        parts += [f"{self.starts} start{'s' * (self.starts > 1)}"] if self.starts else []
         return ", ".join(parts)
 
 

@@ -6,10 +6,21 @@ use std::sync::{Mutex, PoisonError, mpsc};
 
 /// Calls `task` with each index, at most `jobs` at a time and the lowest ready one first.
 pub fn run(waits_for: &[Vec<usize>], jobs: usize, task: impl Fn(usize) + Sync) {
+    run_by_urgency(waits_for, jobs, |_| false, task);
+}
+
+/// The same, but a ready task that `can_wait` comes after any that cannot.
+pub fn run_by_urgency(
+    waits_for: &[Vec<usize>],
+    jobs: usize,
+    can_wait: impl Fn(usize) -> bool,
+    task: impl Fn(usize) + Sync,
+) {
     let followers = reversed(waits_for);
     let mut blockers: Vec<_> = waits_for.iter().map(Vec::len).collect();
+    let ranked = |index| (can_wait(index), index);
     let mut ready: BTreeSet<_> =
-        (0..blockers.len()).filter(|index| blockers[*index] == 0).collect();
+        (0..blockers.len()).filter(|index| blockers[*index] == 0).map(ranked).collect();
 
     let (assign, assigned) = mpsc::channel();
     let (report, reported) = mpsc::channel();
@@ -21,7 +32,7 @@ pub fn run(waits_for: &[Vec<usize>], jobs: usize, task: impl Fn(usize) + Sync) {
         let (mut workers, mut running) = (0, 0);
         loop {
             while running < jobs
-                && let Some(index) = ready.pop_first()
+                && let Some((_, index)) = ready.pop_first()
             {
                 running += 1;
                 if running > workers {
@@ -40,7 +51,7 @@ pub fn run(waits_for: &[Vec<usize>], jobs: usize, task: impl Fn(usize) + Sync) {
             running -= 1;
             for follower in &followers[done.unwrap_or_else(|panic| resume_unwind(panic))] {
                 blockers[*follower] -= 1;
-                ready.extend((blockers[*follower] == 0).then_some(*follower));
+                ready.extend((blockers[*follower] == 0).then(|| ranked(*follower)));
             }
         }
     });
@@ -89,6 +100,13 @@ mod tests {
         });
         let order = order.into_inner().unwrap();
         assert_eq!((order.len(), order[0], order[3]), (4, 0, 3));
+    }
+
+    #[test]
+    fn a_task_that_can_wait_yields_to_a_later_one() {
+        let order = Mutex::new(Vec::new());
+        run_by_urgency(&diamond(), 1, |index| index < 2, |index| order.lock().unwrap().push(index));
+        assert_eq!(order.into_inner().unwrap(), [0, 2, 1, 3]);
     }
 
     #[test]

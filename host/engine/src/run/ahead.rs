@@ -33,7 +33,7 @@ impl Run<'_> {
                 && stage.steps.is_none())
     }
 
-    fn is_likely_unchanged(&self, index: usize) -> bool {
+    pub(super) fn is_likely_unchanged(&self, index: usize) -> bool {
         let part = &self.parts[index];
         !part.is_selected
             || (part.is_as_recorded.load(Ordering::SeqCst)

@@ -140,7 +140,9 @@ impl Run<'_> {
                 stage.after.iter().map(turn_of).chain([3 * index + 1]).collect(),
             ]
         });
-        schedule::run(&tasks.collect::<Vec<_>>(), jobs, |task| {
+        // A stage that is likely to be skipped should not hold up one that has work to do.
+        let can_wait = |task| self.request.only.is_some() && self.is_likely_unchanged(task / 3);
+        schedule::run_by_urgency(&tasks.collect::<Vec<_>>(), jobs, can_wait, |task| {
             [Turn::plan_ahead, Turn::set_up_ahead, Turn::forward][task % 3](Turn::new(
                 self,
                 task / 3,
