@@ -66,14 +66,13 @@ impl Helm {
 
     fn outputs(&self, compared: &[Comparison]) -> Vec<Output> {
         let installed = self.releases.iter().zip(compared).filter(|(_, it)| it.stored.is_some());
-        let output = |(Release { module, .. }, it): (&Release, &Comparison)| Output {
-            name: format!("{}.{}", module.namespace, module.name),
-            value: Value::map([
+        let output = |(Release { module, .. }, it): (&Release, &Comparison)| {
+            let value = Value::map([
                 ("release", it.target.id.name.as_str().into()),
                 ("namespace", it.target.id.namespace.as_str().into()),
                 ("values", it.masked_values()),
-            ]),
-            sensitive: false,
+            ]);
+            Output::plain(format!("{}.{}", module.namespace, module.name), value)
         };
         installed.map(output).collect()
     }

@@ -27,13 +27,8 @@ impl EarlyUse {
         for (_, call) in labelled(body, "module") {
             self.for_loading |=
                 ["source", "version"].iter().filter_map(|key| call.get(key)).any(reads_variable);
-            self.is_unknown |= !call.get("source").and_then(Plain::as_str).is_some_and(is_local);
         }
     }
-}
-
-pub fn is_local(source: &str) -> bool {
-    source.starts_with("./") || source.starts_with("../")
 }
 
 fn reads_variable(value: &Plain) -> bool {

@@ -71,9 +71,10 @@ impl Generated {
     pub fn new(module: &Module, own: &OwnValues, extent: Extent) -> Result<Self> {
         let (mut generated, whole) = (Self::default(), extent == Extent::Whole);
         let has_documents = inputs::parse("/settings/document_variables")?;
-        let documented = if has_documents { document_variables()? } else { Vec::new() };
+        let puts_off = extent == Extent::Files;
+        let documented = if puts_off && has_documents { document_variables()? } else { Vec::new() };
         for name in module.variables.keys() {
-            if extent == Extent::Files && !documented.contains(name) && !is_filed(name) {
+            if puts_off && !documented.contains(name) && !is_filed(name) {
                 generated.put_off.push(name.clone());
                 continue;
             }

@@ -52,11 +52,14 @@ impl Terraform {
         command.fill_each("var_file", &self.settings.var_files).data("variables", variables)
     }
 
-    /// A command that reads the configuration or the state, and plans nothing.
-    fn reading(&self, name: &str) -> Command {
+    fn with_variables_if(&self, are_needed: bool, command: Command) -> Command {
+        if are_needed { self.with_variables(command) } else { command }
+    }
+
+    /// A command that loads the configuration, and plans nothing.
+    fn loading(&self, name: &str) -> Command {
         let early = &self.module.early;
-        let is_needed = early.for_state || (early.for_loading && name != "outputs");
-        if is_needed { self.with_variables(self.command(name)) } else { self.command(name) }
+        self.with_variables_if(early.for_state || early.for_loading, self.command(name))
     }
 
     fn with_backend(&self, command: Command) -> Command {
@@ -97,15 +100,14 @@ impl Terraform {
         let plan = self.command(plan).fill_each("argument", inputs::children("/run/arguments")?);
         match self.with_variables(plan).outcome()?.code {
             0 => Ok(None),
-            2 => Ok(Some(Saved(self.reading(show).run()?))),
+            2 => Ok(Some(Saved(self.loading(show).run()?))),
             code => Err(Error::ToolFailed(code)),
         }
     }
 
     fn carry_out(&self, name: &str, plan: Option<Saved>) -> Result<Effect> {
         let plan = plan.ok_or_else(|| Error::failed(format!("there is no plan to {name}")))?;
-        let command = self.command(name);
-        if plan.wants_variables_again() { self.with_variables(command) } else { command }.run()?;
+        self.with_variables_if(plan.wants_variables_again(), self.command(name)).run()?;
         Ok(Effect::Changed)
     }
 }
@@ -184,7 +186,7 @@ impl Deployer for Terraform {
         // The host guards against a changed address, and no state is ever migrated on the way.
         let init = init.flag("reconfigure", self.backend.kind != "cloud");
         let init = self.with_backend(init).flag("unlocked", !self.has_lock_file);
-        let init = if self.init_reads_variables() { self.with_variables(init) } else { init };
+        let init = self.with_variables_if(self.init_reads_variables(), init);
         match init.run() {
             // The lock file is then one that an earlier `init` left, and may predate an edit.
             Err(Error::ToolFailed(_))
@@ -197,7 +199,7 @@ impl Deployer for Terraform {
     }
 
     fn check(&mut self) -> Result {
-        self.reading("validate").run().map(drop)
+        self.loading("validate").run().map(drop)
     }
 
     fn plan(&mut self) -> Result<Plan> {
@@ -222,7 +224,8 @@ impl Deployer for Terraform {
         if self.is_up_to_date && !self.module.has_outputs {
             return Ok(Vec::new());
         }
-        let outputs = self.reading("outputs").run()?;
+        let outputs =
+            self.with_variables_if(self.module.early.for_state, self.command("outputs")).run()?;
         let outputs = outputs.members().map(|(name, output)| Output {
             name: name.to_owned(),
             value: output.get("value").cloned().unwrap_or_default(),
@@ -235,7 +238,7 @@ impl Deployer for Terraform {
         self.destroy_plan = None;
         // Once everything is gone, so are the upstream outputs that a plan would need.
         if let Err(unfed) = self.check_fed(&self.generated) {
-            let state = self.reading("show-state").run()?;
+            let state = self.loading("show-state").run()?;
             let is_empty =
                 state.at("/values/root_module").is_none_or(|it| it.members().next().is_none());
             return if is_empty { Ok(Plan::unchanged()) } else { Err(unfed) };

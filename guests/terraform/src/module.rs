@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use cofferdam_sdk::files::{self, Kind};
 use cofferdam_sdk::{Error, IndexMap, Plain, Result, path};
 
-use crate::early::{EarlyUse, is_local};
+use crate::early::EarlyUse;
 use crate::references;
 use crate::syntax::{File, blocks, labelled, mentions, strings};
 
@@ -86,7 +86,8 @@ impl Module {
             self.early.note(&file.body, folder == self.folder);
             for (_, call) in labelled(&file.body, "module") {
                 let source = call.get("source").and_then(Plain::as_str).unwrap_or_default();
-                if !is_local(source) {
+                if !(source.starts_with("./") || source.starts_with("../")) {
+                    self.early.is_unknown = true;
                     self.requirements.insert(format!("{source} {:?}", call.get("version")));
                     continue;
                 }

@@ -62,6 +62,7 @@ impl Runner {
     /// Ends the supervisors that are waiting for another job.
     pub fn dismiss_idle(&self) {
         let idle = std::mem::take(&mut self.state().idle);
+        // Dropping each waits for it, so they are all told first.
         idle.iter().for_each(Link::hang_up);
     }
 

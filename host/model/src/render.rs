@@ -36,7 +36,7 @@ impl Diagnostic {
 }
 
 impl Diagnostics {
-    /// Reads each quoted file only once.
+    /// For a terminal, quoting each offending line unless it may hold a secret. Reads a file once.
     pub fn render(&self, root: &Path) -> String {
         let mut files = HashMap::new();
         let rendered = self.0.iter().take(MAX_SHOWN).map(|diagnostic| {

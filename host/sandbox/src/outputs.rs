@@ -118,6 +118,12 @@ impl Masking {
 
 /// Every text in a value, at any depth.
 pub fn texts(value: &Plain) -> Vec<&str> {
-    let below = value.items().iter().chain(value.members().map(|(_, member)| member));
-    value.as_str().into_iter().chain(below.flat_map(texts)).collect()
+    fn gather<'a>(value: &'a Plain, found: &mut Vec<&'a str>) {
+        found.extend(value.as_str());
+        let below = value.items().iter().chain(value.members().map(|(_, member)| member));
+        below.for_each(|it| gather(it, found));
+    }
+    let mut found = Vec::new();
+    gather(value, &mut found);
+    found
 }

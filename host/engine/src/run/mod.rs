@@ -143,10 +143,12 @@ impl Run<'_> {
         // A stage that is likely to be skipped should not hold up one that has work to do.
         let can_wait = |task| self.request.only.is_some() && self.is_likely_unchanged(task / 3);
         schedule::run_by_urgency(&tasks.collect::<Vec<_>>(), jobs, can_wait, |task| {
-            [Turn::plan_ahead, Turn::set_up_ahead, Turn::forward][task % 3](Turn::new(
-                self,
-                task / 3,
-            ))
+            let turn = Turn::new(self, task / 3);
+            match task % 3 {
+                0 => turn.plan_ahead(),
+                1 => turn.set_up_ahead(),
+                _ => turn.forward(),
+            }
         });
         if self.goal().is_teardown() {
             self.warn_of_stranded_stages();

@@ -65,5 +65,5 @@ fn hidden_line(prompt: &str) -> io::Result<(Vec<u8>, bool)> {
 }
 
 fn refusal(message: &str, hint: &str) -> Failure {
-    Failure::new(Outcome::Invalid, Diagnostic::error(message).hint(hint))
+    Failure::invalid(Diagnostic::error(message).hint(hint))
 }

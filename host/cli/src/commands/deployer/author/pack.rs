@@ -29,7 +29,7 @@ impl Pack {
         let (component, Manifest { name, .. }) =
             self.assemble(&session.start).map_err(|error| {
                 let message = format!("cannot pack `{}`: {error:#}", self.wasm.display());
-                Failure::new(Outcome::Invalid, Diagnostic::error(message))
+                Failure::invalid(Diagnostic::error(message))
             })?;
         let (out, digest) = (session.start.join(&self.out), digest_of(&component));
         fs_err::write(&out, component)?;
