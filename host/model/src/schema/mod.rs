@@ -5,6 +5,7 @@
 mod check;
 mod common;
 mod deployment;
+mod entries;
 mod environment;
 mod infrastructure;
 mod json;
