@@ -9,6 +9,7 @@ settings:
   additionalProperties: false
   properties:
     mode: {enum: [stack, compose], default: stack}
+    docker_context: {type: string}
 
 # A folder for each namespace: its compose file, its `.env` and its modules' `files`.
 writes: ["*/**"]
@@ -17,10 +18,17 @@ tools:
   docker: [docker]
 
 commands:
+  context:
+    tool: docker
+    dir: stage
+    steps: [validate_environment]
+    args: [&context {optional: ["--context={context:input}"]}, context, inspect]
+    capture: {format: text}
+    quiet: true
   daemon:
     <<: &docker {tool: docker, dir: stage}
     steps: [setup, apply]
-    args: [info, '--format={"manager": {{.Swarm.ControlAvailable}}, "nodes": {{.Swarm.Nodes}}, "errors": {{json .ServerErrors}}}']
+    args: [*context, info, '--format={"manager": {{.Swarm.ControlAvailable}}, "nodes": {{.Swarm.Nodes}}, "errors": {{json .ServerErrors}}}']
     capture: {format: json, keep: [manager, nodes, errors]}
   # Does nothing. It is refused if the entry is one that no environment can carry.
   carry:
@@ -34,30 +42,30 @@ commands:
   stack-config:
     <<: *docker
     steps: [check]
-    args: [stack, config, --compose-file=-]
+    args: [*context, stack, config, --compose-file=-]
     stdin: document
     capture: {format: yaml, hold: []}
   stack-deploy:
     <<: *docker
     steps: [apply]
-    args: [stack, deploy, --with-registry-auth, --detach=true, --compose-file=-, "{stack:name}"]
+    args: [*context, stack, deploy, --with-registry-auth, --detach=true, --compose-file=-, "{stack:name}"]
     stdin: document
     # It would show the names of secrets, which end in a hash of their contents.
     capture: {format: text}
   service-restart:
     <<: *docker
     steps: [apply]
-    args: [service, update, --force, --with-registry-auth, --detach, "{id:name}"]
+    args: [*context, service, update, --force, --with-registry-auth, --detach, "{id:name}"]
     quiet: true
   service-rm:
     <<: *docker
     steps: [apply, destroy]
-    args: [service, rm, &ids {repeat: ["{id:name}"]}]
+    args: [*context, service, rm, &ids {repeat: ["{id:name}"]}]
     quiet: true
   stack-rm:
     <<: *docker
     steps: [apply, destroy]
-    args: [stack, rm, --detach=false, "{stack:name}"]
+    args: [*context, stack, rm, --detach=false, "{stack:name}"]
     capture: {format: text}
 
   compose-config:
@@ -68,15 +76,16 @@ commands:
       exports: true
       env: {COMPOSE_DISABLE_ENV_FILE: "1", COMPOSE_IGNORE_ORPHANS: "1"}
     steps: [check]
-    args: [compose, "--project-name={stack:name}", --file=-, config, --quiet]
+    args: [*context, compose, "--project-name={stack:name}", --file=-, config, --quiet]
   compose-build:
     <<: *compose
     steps: [apply]
-    args: [compose, "--project-name={stack:name}", --file=-, build]
+    args: [*context, compose, "--project-name={stack:name}", --file=-, build]
   compose-up:
     <<: *compose
     steps: [apply]
     args:
+      - *context
       - compose
       - --project-name={stack:name}
       - --file=-
@@ -87,16 +96,16 @@ commands:
   compose-down:
     <<: *docker
     steps: [apply, destroy]
-    args: [compose, "--project-name={stack:name}", down]
+    args: [*context, compose, "--project-name={stack:name}", down]
   container-stop:
     <<: *docker
     steps: [apply, destroy]
-    args: [container, stop, *ids]
+    args: [*context, container, stop, *ids]
     quiet: true
   container-rm:
     <<: *docker
     steps: [apply, destroy]
-    args: [container, rm, *ids]
+    args: [*context, container, rm, *ids]
     quiet: true
 
   service-ls:
@@ -105,43 +114,46 @@ commands:
       steps: [plan, apply, output, plan_destroy, destroy]
       capture: {format: json_lines, keep: ["*"]}
       quiet: true
-    args: [service, ls, &id "--format={{json .ID}}", &labels {repeat: ["--filter=label={label:name}={value:name}"]}]
+    args: [*context, service, ls, &id "--format={{json .ID}}", &labels {repeat: ["--filter=label={label:name}={value:name}"]}]
   service-inspect:
     <<: *reading
-    args: [service, inspect, *ids]
+    args: [*context, service, inspect, *ids]
     capture:
       format: json
       keep: ["*.Spec.Name", "*.Spec.Labels.*", "*.Spec.Mode", "*.UpdateStatus.*", "*.Spec.TaskTemplate.RestartPolicy"]
       hold: ["*.Spec.*", "*.Spec.TaskTemplate.*"]
   task-ls:
     <<: *reading
-    args: [service, ps, *id, *ids]
+    args: [*context, service, ps, *id, *ids]
   task-inspect:
     <<: *reading
-    args: [inspect, --type=task, *ids]
+    args: [*context, inspect, --type=task, *ids]
     capture:
       format: json
       keep: ["*.ID", "*.ServiceID", "*.Slot", "*.NodeID", "*.CreatedAt", "*.DesiredState", "*.Status.State", "*.Status.Err"]
       hold: []
   container-ls:
     <<: *reading
-    args: [container, ls, --all, *id, *labels]
+    args: [*context, container, ls, --all, *id, *labels]
   container-inspect:
     <<: *reading
-    args: [container, inspect, *ids]
+    args: [*context, container, inspect, *ids]
     capture:
       format: json
       keep: ["*.RestartCount", "*.Config.Labels.*", "*.State.Status", "*.State.ExitCode", "*.State.Error", "*.State.Health.Status"]
       hold: ["*.HostConfig"]
   network-ls:
     <<: *reading
-    args: [network, ls, *id, *labels]
+    args: [*context, network, ls, *id, *labels]
+  volume-inspect:
+    <<: *reading
+    args: [*context, volume, inspect, "--format={{json .Driver}}", "{volume:name}"]
   image-id:
     <<: *reading
-    args: [image, inspect, "--format={{json .Id}}", "{image:name}"]
+    args: [*context, image, inspect, "--format={{json .Id}}", "{image:name}"]
 
   exec:
     <<: *docker
     steps: [exec]
-    args: [{repeat: ["{argument:argument}"]}]
+    args: [*context, {repeat: ["{argument:argument}"]}]
     capture: {format: text}

@@ -13,7 +13,8 @@ settings:
     kube_context: {type: string}
     timeout: {type: string, default: 5m}
 
-writes: ["*/*/values.yaml", "*/*/meta.yaml", ".charts/**"]
+# A folder for each module: its values, and in a build its chart.
+writes: ["*/*/**", ".charts/**"]
 # A chart that is only ever rendered, to tell one cluster from another.
 fixed:
   Chart.yaml: |

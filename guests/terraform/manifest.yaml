@@ -35,6 +35,12 @@ fixed:
   strata_locals.tf: |
     locals {
       strata = var.strata
+      strata_assets = {
+        for slot, asset in var.strata.assets : slot => {
+          dir   = "${path.root}/${asset.path_from_step}"
+          files = { for file in asset.files : file => "${path.root}/${asset.path_from_step}/${file}" }
+        }
+      }
     }
 state: ["*.tfstate", "*.tfstate.backup", terraform.tfstate.d]
 ignore: [.terraform]

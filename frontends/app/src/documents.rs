@@ -106,7 +106,9 @@ impl Chain {
             stage.deployer_place = link.deployer.place.clone();
             stage.description.place = link.deployer.place.clone();
             stage.settings = link.settings.clone();
-            stage.secrets.all_if_built_in &= link.has_secrets;
+            if !link.has_secrets {
+                stage.secrets.beyond = cofferdam_model::Beyond::None;
+            }
         }
     }
 }

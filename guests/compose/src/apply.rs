@@ -2,8 +2,9 @@
 
 use std::time::Duration;
 
-use cofferdam_sdk::{Command, Effect, Error, Result, Value, log, memo, pause, same};
+use cofferdam_sdk::{Effect, Error, Result, Value, log, memo, pause, same};
 
+use crate::docker;
 use crate::live::{self, Live, Owner};
 use crate::mode::Mode;
 use crate::plan::{self, Fate, Planned};
@@ -56,7 +57,7 @@ fn deploy_project(stack: &Stack) -> Result {
 fn deploy_stack(stack: &Stack) -> Result {
     let document =
         if has_builds(stack) { with_built_images(stack)? } else { stack.document.clone() };
-    let deploy = Command::new("stack-deploy").fill("stack", &stack.name);
+    let deploy = docker::command("stack-deploy").fill("stack", &stack.name);
     deploy.data("document", for_docker(&document)).run().map(drop)
 }
 
@@ -70,9 +71,9 @@ fn with_built_images(stack: &Stack) -> Result<Value> {
             let tag = format!("cofferdam-{}-{key}", stack.name).to_lowercase();
             let alone = Value::map([("build", build), ("image", tag.as_str().into())]);
             let alone = Value::map([("services", Value::map([(key, alone)]))]);
-            let build = Command::new("compose-build").fill("stack", &stack.name);
+            let build = docker::command("compose-build").fill("stack", &stack.name);
             build.data("document", for_docker(&alone)).run()?;
-            let id = Command::new("image-id").fill("image", tag).run()?;
+            let id = docker::command("image-id").fill("image", tag).run()?;
             tree::set(service, &["image"], id.get("0").cloned().unwrap_or_default());
         } else if service.get("image").is_some() {
             log::warning(format!("`{key}` is not built: the Swarm's nodes pull its `image`"));
@@ -105,7 +106,7 @@ fn insist(stacks: &[&Stack], planned: &Planned, mode: Mode, owner: &Owner) -> Re
             let was_stopped =
                 live::find(&planned.live, &service.address).is_some_and(|it| it.is_stopped);
             match mode {
-                Mode::Stack => Command::new("service-restart").fill_each("id", &live.ids),
+                Mode::Stack => docker::command("service-restart").fill_each("id", &live.ids),
                 Mode::Compose if was_stopped && !service.has_unseen_input => continue,
                 Mode::Compose => stack
                     .compose("compose-up")
@@ -130,11 +131,13 @@ fn remove(planned: &Planned, mode: Mode) -> Result {
         let label = [(mode.stack_label(), stack.as_str())];
         let goes_whole = !planned.stacks.iter().any(|it| it.name == *stack)
             && live::list(mode.listing(), &label)?.iter().all(|id| ids.contains(&id));
-        let run = |command| Command::new(command).fill_each("id", ids.iter().copied()).run();
+        let run = |command| docker::command(command).fill_each("id", ids.iter().copied()).run();
         match (mode, goes_whole) {
             (Mode::Stack, true) => remove_stack(stack)?,
             (Mode::Stack, false) => _ = run("service-rm")?,
-            (Mode::Compose, true) => _ = Command::new("compose-down").fill("stack", stack).run()?,
+            (Mode::Compose, true) => {
+                _ = docker::command("compose-down").fill("stack", stack).run()?
+            }
             (Mode::Compose, false) => {
                 _ = run("container-stop").and_then(|_| run("container-rm"))?
             }
@@ -146,7 +149,7 @@ fn remove(planned: &Planned, mode: Mode) -> Result {
 
 /// `stack rm` returns while the networks are still there, and a deploy then fails to find them.
 fn remove_stack(stack: &str) -> Result {
-    Command::new("stack-rm").fill("stack", stack).run()?;
+    docker::command("stack-rm").fill("stack", stack).run()?;
     for listing in ["container-ls", "network-ls"] {
         while !live::list(listing, &[(Mode::Stack.stack_label(), stack)])?.is_empty() {
             pause(Duration::from_millis(200))?;

@@ -2,13 +2,14 @@
 
 use cofferdam_sdk::{Command, Error, Result, Value};
 
+use crate::docker;
 use crate::mode::Mode;
 use crate::stack::{Stack, for_docker};
 use crate::tree::{concat, text};
 
 /// Gives the number of nodes in the Swarm.
 pub fn daemon(mode: Mode) -> Result<usize> {
-    let info = Command::new("daemon").run()?;
+    let info = docker::command("daemon").run()?;
     // Some clients report this and exit with 0.
     if let Some(error) = info.at("/errors/0") {
         return Err(Error::failed(format!("Docker does not answer: {}", text(error, ""))));
@@ -23,7 +24,9 @@ pub fn daemon(mode: Mode) -> Result<usize> {
 
 pub fn accepted(stack: &Stack, mode: Mode) -> Result {
     let command = match mode {
-        Mode::Stack => Command::new("stack-config").data("document", for_docker(&stack.document)),
+        Mode::Stack => {
+            docker::command("stack-config").data("document", for_docker(&stack.document))
+        }
         Mode::Compose => stack.compose("compose-config"),
     };
     match command.run() {

@@ -6,7 +6,9 @@
 mod apply;
 mod check;
 mod converge;
+mod docker;
 mod document;
+mod former_names;
 mod live;
 mod mode;
 mod plan;
@@ -14,10 +16,11 @@ mod stack;
 mod tree;
 
 use cofferdam_sdk::{
-    Command, Deployer, Effect, Error, Executed, Footprint, Optional, Output, Plan, Proposal,
-    Result, Value, deployer, find_tool, inputs, log,
+    Deployer, Effect, Error, Executed, Footprint, Optional, Output, Plan, Proposal, Result, Value,
+    deployer, find_tool, inputs, log,
 };
 
+use cofferdam_shapes::is_only_built;
 use document::{Namespace, Values};
 use live::{Live, Owner};
 use mode::Mode;
@@ -67,7 +70,7 @@ impl Deployer for Compose {
         self.mode = Mode::read()?;
         self.owner = Owner::read()?;
         self.namespaces = Namespace::all()?;
-        if goes_by_labels()? {
+        if goes_by_labels()? || is_only_built()? {
             return Ok(Footprint::default());
         }
         if self.namespaces.is_empty() {
@@ -84,7 +87,8 @@ impl Deployer for Compose {
     }
 
     fn validate_environment(&mut self) -> Result {
-        find_tool("docker")
+        find_tool("docker")?;
+        docker::check_context()
     }
 
     fn build(&mut self) -> Result {
@@ -109,6 +113,7 @@ impl Deployer for Compose {
     fn plan(&mut self) -> Result<Plan> {
         let stacks = self.stacks()?;
         let live = self.survey(&Vec::from_iter(stacks.iter().map(|it| it.name.as_str())))?;
+        self.namespaces.iter().try_for_each(|namespace| former_names::check(namespace, &live))?;
         let planned = Planned::new(stacks, live.clone())?;
         planned.log();
         self.live = Some(live);
@@ -149,6 +154,6 @@ impl Deployer for Compose {
 
     fn exec(&mut self) -> Result<Executed> {
         let arguments = inputs::children("/run/arguments")?;
-        Ok(Command::new("exec").fill_each("argument", arguments).outcome()?.into())
+        Ok(docker::command("exec").fill_each("argument", arguments).outcome()?.into())
     }
 }

@@ -2,6 +2,7 @@
 
 use cofferdam_sdk::{Command, Error, Escape, IndexMap, Result, Value, escaped, inputs};
 
+use crate::docker;
 use crate::document::{Document, Namespace, Values};
 use crate::live::{Address, Owner};
 use crate::mode::Mode;
@@ -68,7 +69,7 @@ impl Stack {
 
     /// A `docker compose` command on this stack's document.
     pub fn compose(&self, command: &str) -> Command {
-        let command = Command::new(command).fill("stack", &self.name).exports(&self.exports);
+        let command = docker::command(command).fill("stack", &self.name).exports(&self.exports);
         command.data("document", for_docker(&self.document))
     }
 }

@@ -3,7 +3,9 @@
 mod batch;
 mod chart;
 mod comparison;
+mod former_keys;
 mod memory;
+mod module_folder;
 mod names;
 mod order;
 mod proposal;
@@ -20,6 +22,8 @@ use cofferdam_sdk::{
     Action, Change, Command, Deployer, Effect, Error, Executed, Footprint, IndexMap, Optional,
     Output, Plan, Proposal, Result, Value, deployer, files, find_tool, inputs, log,
 };
+
+use cofferdam_shapes::is_only_built;
 
 use chart::{Chart, Local};
 use comparison::Comparison;
@@ -81,12 +85,15 @@ impl Helm {
 impl Deployer for Helm {
     fn validate_workspace(&mut self) -> Result<Footprint> {
         self.releases = release::all()?;
+        if is_only_built()? {
+            return Ok(Footprint::default());
+        }
         let mut mirror = settings::values_files()?;
         mirror.extend(self.local_charts().values().flat_map(|it| it.mirror()).cloned());
         // What waits for an output is checked by the steps that need it, and `build` does not.
         mirror.extend(Cluster::read().if_known()?.and_then(Cluster::mirror));
         release::ids(&self.releases).if_known()?;
-        self.releases.iter().try_for_each(|it| values::so_far(&it.module).map(drop))?;
+        self.releases.iter().try_for_each(|it| values::check(&it.module))?;
         Ok(Footprint { mirror, ..Footprint::default() })
     }
 
@@ -98,8 +105,11 @@ impl Deployer for Helm {
         if self.releases.is_empty() {
             log::warning("none of this stage's namespaces has a module with `type: helm`");
         }
-        self.releases.iter().try_for_each(|it| values::write_files(&it.module))?;
-        if inputs::parse::<String>("/run/command")? == "build" {
+        for Release { module, .. } in &self.releases {
+            values::warn_of_respelt_numbers(module)?;
+            module_folder::write(module)?;
+        }
+        if is_only_built()? {
             return Ok(());
         }
         // A teardown's folder thus differs, and its `setup` does not pass for one that fetched.
@@ -137,6 +147,9 @@ impl Deployer for Helm {
     fn plan(&mut self) -> Result<Plan> {
         self.rollout = None;
         let rollout = Rollout::new(Cluster::read()?, self.targets()?)?;
+        for (release, compared) in self.releases.iter().zip(&rollout.releases) {
+            former_keys::check(&release.module, compared)?;
+        }
         Ok(self.rollout.insert(rollout).plan())
     }
 

@@ -1,6 +1,6 @@
 //! The releases that the documents ask for, and the order that they ask for.
 
-use cofferdam_sdk::{Error, Result, inputs, log, pointer};
+use cofferdam_sdk::{Error, Result, inputs, log};
 use cofferdam_shapes::services::{self, Module};
 
 use crate::chart::Chart;
@@ -18,18 +18,12 @@ pub fn all() -> Result<Vec<Release>> {
     let only: Option<Vec<String>> = inputs::parse("/stage/helm_namespaces")?;
     let mut modules = services::modules("helm")?;
     modules.retain(|it| only.as_ref().is_none_or(|only| only.contains(&it.namespace)));
-    let generated: Vec<_> = modules.iter().map(folder).collect();
+    let generated: Vec<_> = modules.iter().map(Module::folder).collect();
 
     let mut waiting = Vec::new();
-    for module in modules {
-        let files = format!("{}/files", module.pointer);
-        if !inputs::keys(&files)?.is_empty() {
-            return Err(Error::invalid("a helm module's `files` are not copied into its chart")
-                .at_input(files)
-                .hint("put them in the chart, or list them in the provisioner's `values_files`"));
-        }
-        let (chart, needs) = (Chart::of(&module, &generated)?, needs(&module)?);
-        waiting.push(Release { module, chart, needs });
+    for module in &modules {
+        let (chart, needs) = (Chart::of(module, &generated)?, needs(module, &modules)?);
+        waiting.push(Release { module: module.clone(), chart, needs });
     }
 
     let mut ordered = Vec::new();
@@ -46,25 +40,28 @@ pub fn all() -> Result<Vec<Release>> {
     Ok(ordered)
 }
 
-/// Where a module's generated files go.
-pub fn folder(module: &Module) -> String {
-    format!("{}/{}", module.namespace, module.name)
-}
-
 /// The other modules that a `depends_on` names, as `@module` or `@module/service`.
-fn needs(module: &Module) -> Result<Vec<String>> {
+fn needs(module: &Module, all: &[Module]) -> Result<Vec<String>> {
     let (siblings, _) = module.pointer.rsplit_once('/').unwrap_or_default();
     let mut needs = Vec::new();
     for service in inputs::children(&format!("{}/services", module.pointer))? {
         for entry in inputs::children(&format!("{service}/depends_on"))? {
             let written: String = inputs::parse(&entry)?;
             let name = written.strip_prefix('@').and_then(|it| it.split('/').next());
-            let Some(name) = name.filter(|name| *name != module.name) else { continue };
-            if !inputs::keys(siblings)?.iter().any(|sibling| sibling == name) {
-                let (by, namespace) = (&module.name, &module.namespace);
-                log::warning(format!("`{by}` depends on `{name}`, which is not in `{namespace}`"));
+            let Some(name) = name.filter(|name| !module.is_called(name)) else { continue };
+            let is_needed =
+                |other: &&Module| other.namespace == module.namespace && other.is_called(name);
+            match all.iter().find(is_needed) {
+                Some(needed) => needs.push(needed.pointer.clone()),
+                // A module of another type is another stage's.
+                None if inputs::keys(siblings)?.iter().any(|sibling| sibling == name) => {}
+                None => {
+                    let (by, namespace) = (&module.name, &module.namespace);
+                    log::warning(format!(
+                        "`{by}` depends on `{name}`, which is not in `{namespace}`"
+                    ));
+                }
             }
-            needs.push(pointer::child(siblings, name));
         }
     }
     Ok(needs)
@@ -88,7 +85,7 @@ pub fn ids(releases: &[Release]) -> Result<Vec<Id>> {
     for Release { module, .. } in releases {
         let id = Id::of(module)?;
         if let Some(first) = ids.iter().position(|it| *it == id) {
-            let (first, second) = (folder(&releases[first].module), folder(module));
+            let (first, second) = (releases[first].module.folder(), module.folder());
             return Err(Error::invalid(format!(
                 "`{first}` and `{second}` are both the release `{id}`"
             ))

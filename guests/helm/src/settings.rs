@@ -1,11 +1,12 @@
 //! The provisioner's `configuration`: the values files, and which cluster to talk to.
 
 use cofferdam_sdk::{Command, Error, Optional, Result, Value, files, inputs, path};
+use cofferdam_shapes::context;
 
 use crate::names::label;
 
 const KUBECONFIG: &str = "/settings/kubeconfig";
-const CONTEXT: &str = "/settings/kube_context";
+const CONTEXT: &str = "kube_context";
 
 pub fn values_files() -> Result<Vec<String>> {
     inputs::children("/settings/values_files")?.iter().map(|it| project_file(it)).collect()
@@ -38,7 +39,8 @@ enum Kubeconfig {
 /// A cluster, and this stage's name in it.
 pub struct Cluster {
     kubeconfig: Kubeconfig,
-    has_context: bool,
+    /// The input that names it.
+    context: Option<String>,
     owner: Vec<(&'static str, String)>,
 }
 
@@ -59,7 +61,9 @@ impl Cluster {
         ];
         let owner = names.map(|(hole, at)| Ok((hole, label(&inputs::parse::<String>(at)?))));
         let owner = owner.into_iter().collect::<Result<_>>()?;
-        Ok(Self { kubeconfig, has_context: chosen(CONTEXT)?.is_some(), owner })
+        let context = context::input(CONTEXT);
+        context.as_deref().map(chosen).transpose()?;
+        Ok(Self { kubeconfig, context, owner })
     }
 
     pub fn mirror(self) -> Option<String> {
@@ -71,9 +75,8 @@ impl Cluster {
 
     /// One of the manifest's commands, aimed at this cluster.
     pub fn command(&self, name: &str) -> Command {
-        let command = Command::new(name)
-            .fill_each("context", self.has_context.then_some(CONTEXT))
-            .flag("chosen", self.is_chosen());
+        let command =
+            Command::new(name).fill_each("context", &self.context).flag("chosen", self.is_chosen());
         match &self.kubeconfig {
             Kubeconfig::Current => command,
             Kubeconfig::Contents(contents) => command.data("kubeconfig", contents.clone()),
@@ -97,7 +100,7 @@ impl Cluster {
     }
 
     fn is_chosen(&self) -> bool {
-        !matches!(self.kubeconfig, Kubeconfig::Current) || self.has_context
+        !matches!(self.kubeconfig, Kubeconfig::Current) || self.context.is_some()
     }
 }
 
@@ -109,7 +112,7 @@ fn chosen(pointer: &str) -> Result<Option<Value>> {
     let problem = match &value {
         Some(Value::Null) => "is empty",
         Some(Value::Text(text)) if ["", "null"].contains(&text.trim()) => "is empty",
-        Some(Value::Secret(_)) if pointer == CONTEXT => "cannot hold a secret",
+        Some(Value::Secret(_)) if name == CONTEXT => "cannot hold a secret",
         _ => return Ok(value),
     };
     Err(Error::invalid(format!("`{name}` {problem}"))

@@ -1,35 +1,56 @@
-//! A release's values, and the files that `build` writes about it.
+//! A release's values.
 
-use cofferdam_sdk::{Error, IndexMap, Optional, Plain, Result, Value, files, inputs, log};
-use cofferdam_shapes::services::{self, Module};
-
-use crate::names::Id;
-use crate::release::folder;
+use cofferdam_sdk::{Error, IndexMap, Optional, Result, Value, inputs, log};
+use cofferdam_shapes::services::Module;
+use cofferdam_shapes::{is_v1, written};
 
 /// All of a module's values.
 pub fn of(module: &Module) -> Result<Value> {
-    gather(module, &|pointer| inputs::get(pointer).optional())
+    gather(module, &|pointer| {
+        let Some(mut value) = inputs::get(pointer).optional()? else { return Ok(None) };
+        if leaves(&value).iter().any(|(_, leaf)| is_respelt_number(leaf)) {
+            let tokens = inputs::get(&format!("/tokens{pointer}")).optional()?.unwrap_or_default();
+            keep_spellings(&mut value, tokens.items());
+        }
+        Ok(Some(value))
+    })
 }
 
-/// The same, with a placeholder for each that waits for an output.
-pub fn so_far(module: &Module) -> Result<Value> {
-    gather(module, &known)
+/// The same as a file can hold them: a secret, or what is not yet known, is spelt as strata leaves it.
+pub fn for_file(module: &Module) -> Result<Value> {
+    let is_v1 = is_v1()?;
+    let stand_in = |at: &str, token: &written::Token| match is_v1 && at.contains("/environment/") {
+        true => format!("${{{}}}", token.key),
+        false => token.written.clone(),
+    };
+    gather(module, &|pointer| written::without_secrets(pointer, &stand_in).map(Some))
 }
 
-fn known(pointer: &str) -> Result<Option<Value>> {
-    match inputs::get(pointer).optional() {
+/// Fails if a value names what the stage is denied. One that waits for an output is checked later.
+pub fn check(module: &Module) -> Result {
+    match of(module) {
         // An input is `Invalid` if it names an output that is not there, as after a destroy.
-        Err(Error::NotYetKnown | Error::Invalid(_)) => {}
-        other => return other,
+        Ok(_) | Err(Error::NotYetKnown | Error::Invalid(_)) => Ok(()),
+        Err(error) => Err(error),
     }
-    let keys = inputs::keys(pointer)?;
-    if keys.iter().enumerate().all(|(index, key)| *key == index.to_string()) {
-        // An empty secret, which no file takes either.
-        return Ok(Some(Value::Secret(cofferdam_sdk::Secret::join(&[]))));
+}
+
+/// A token's number that Helm would print in another way, such as `1.10`, goes as text.
+fn keep_spellings(value: &mut Value, tokens: &[Value]) {
+    match value {
+        Value::List(items) => items.iter_mut().for_each(|item| keep_spellings(item, tokens)),
+        Value::Map(members) => {
+            members.values_mut().for_each(|member| keep_spellings(member, tokens))
+        }
+        _ if is_respelt_number(value) && tokens.contains(value) => {
+            *value = value.masked().to_text().into()
+        }
+        _ => {}
     }
-    let members = keys.into_iter().zip(inputs::children(pointer)?);
-    let members = members.map(|(key, child)| Ok((key, known(&child)?.unwrap_or_default())));
-    Ok(Some(Value::Map(members.collect::<Result<_>>()?)))
+}
+
+fn is_respelt_number(value: &Value) -> bool {
+    matches!(value, Value::Number(spelling) if is_respelt(spelling))
 }
 
 fn gather(module: &Module, get: &dyn Fn(&str) -> Result<Option<Value>>) -> Result<Value> {
@@ -65,7 +86,7 @@ fn gather(module: &Module, get: &dyn Fn(&str) -> Result<Option<Value>>) -> Resul
         section.extend(configuration(&service)?);
         if !section.is_empty() {
             let name: String = inputs::parse(&format!("{service}/name"))?;
-            values.insert(services::key(&module.name, &name), Value::Map(section));
+            values.insert(module.key(&name), Value::Map(section));
         }
     }
     values.extend(configuration(&module.pointer)?);
@@ -93,50 +114,18 @@ fn is_respelt(spelling: &str) -> bool {
     number.to_string() != spelling || (number != 0.0 && !(1e-4..1e6).contains(&number.abs()))
 }
 
-/// Writes `values.yaml` and `meta.yaml`, for people and pipelines. Helm gets its values in memory.
-pub fn write_files(module: &Module) -> Result {
-    let (values, folder) = (so_far(module)?, folder(module));
-    for (path, leaf) in leaves(&values) {
-        if let Value::Number(number) = leaf
-            && is_respelt(number)
-        {
-            log::warning(format!(
-                "`{}` of `{folder}` is {number}, which Helm turns into a float and may print \
-                 differently; quote it to keep it as it is",
-                path.join(".")
-            ));
-        }
+pub fn warn_of_respelt_numbers(module: &Module) -> Result {
+    let written = gather(module, &|pointer| inputs::get(&format!("/written{pointer}")).optional())?;
+    for (path, number) in leaves(&written).into_iter().filter(|(_, leaf)| is_respelt_number(leaf)) {
+        log::warning(format!(
+            "`{}` of `{}` is {}, which Helm turns into a float and may print differently; quote it \
+             to keep it as it is",
+            path.join("."),
+            module.folder(),
+            number.masked().to_text()
+        ));
     }
-    write(&format!("{folder}/values.yaml"), &values)?;
-
-    let id = Id::of(module).if_known()?;
-    let source = |key: &str| known(&format!("{}/source/{key}", module.pointer));
-    let meta = [
-        ("releaseName", id.as_ref().map(|id| id.name.as_str().into())),
-        ("namespace", id.as_ref().map(|id| id.namespace.as_str().into())),
-        ("chartName", source("chart_name")?),
-        ("chartVersion", source("chart_version")?),
-        ("chartRepository", source("chart_repository")?),
-    ];
-    let set = meta.into_iter().filter_map(|(key, it)| Some((key, it.filter(|it| !it.is_null())?)));
-    write(&format!("{folder}/meta.yaml"), &Value::map(set))
-}
-
-/// As JSON, which every YAML reader reads alike.
-fn write(path: &str, value: &Value) -> Result {
-    let note = "# Secrets, and outputs that are not yet known, are left out.\n";
-    let note = if value.has_secret() { note } else { "" };
-    files::write(path, note.to_owned() + &public(value).unwrap_or_default().to_json_pretty())
-}
-
-/// A list with a gap would shift its items, so it goes whole or not at all.
-fn public(value: &Value) -> Option<Plain> {
-    match value {
-        Value::Map(_) => {
-            Some(Plain::map(value.members().filter_map(|(key, it)| Some((key, public(it)?)))))
-        }
-        other => other.to_plain(),
-    }
+    Ok(())
 }
 
 #[cfg(test)]

@@ -8,6 +8,7 @@ use cofferdam_sdk::{
     files, find_tool, inputs, path, pointer,
 };
 
+use cofferdam_shapes::single;
 use environment::Environment;
 use script::Script;
 
@@ -85,16 +86,7 @@ impl Deployer for Scripts {
             self.environment = Environment::gather(&self.all().collect::<Vec<_>>())?;
         }
 
-        let mut sections = Vec::new();
-        for (name, input) in [
-            ("variables", "/variables"),
-            ("flags", "/features"),
-            ("properties", "/properties"),
-            ("custom", "/custom"),
-        ] {
-            sections.push((name, without_secrets(inputs::available(input)?.unwrap_or_default())));
-        }
-        let json = Value::map(sections).masked().to_json_pretty();
+        let json = without_secrets(single::values()?).masked().to_json_pretty();
         files::write("strata.auto.json", &json)?;
         match inputs::parse::<Option<String>>("/stage/source")? {
             Some(source) if self.own.is_some() && source != "." => {

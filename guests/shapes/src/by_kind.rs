@@ -1,11 +1,16 @@
 //! A variable for each kind of document.
 
-use cofferdam_sdk::{IndexMap, Result, Value};
+use cofferdam_sdk::{Error, IndexMap, Problem, Result, Value, same};
 
-use crate::{Entry, META, described, firewall, with};
+use crate::{Entry, Lacking, META, RECORD, described, firewall, is_v1, list, with};
 
 fn platform() -> Entry {
-    Entry::platform(false)
+    Entry::platform(Lacking::Fails)
+}
+
+/// A section of the platform. v1 keys it by the name that each member has at `document`.
+fn section(key: &str, document: &str, shape: impl Fn(&Entry) -> Result<Value>) -> Result<Value> {
+    if is_v1()? { platform().each_by(key, document, shape) } else { platform().each(key, shape) }
 }
 
 /// Several variables, not one.
@@ -31,34 +36,56 @@ pub fn workspace() -> Result<Value> {
 }
 
 pub fn providers() -> Result<Value> {
-    platform().each("providers", |it| it.pick(&format!("type region version engine? {META}")))
+    section("providers", "provider", |it| it.pick(&format!("type region version engine? {META}")))
 }
 
 pub fn topologies() -> Result<Value> {
-    crate::topologies(&platform(), "provider provisioner")
+    platform().each("topologies", |topology| {
+        let shape = topology.pick("type provider provisioner components")?;
+        Ok(with(shape, "volumes", list(topology, "volumes", "name type")?))
+    })
 }
 
 /// `extras` names more members, of each resource.
 pub fn resources(extras: &str) -> Result<Value> {
-    let mut resources = Vec::new();
+    let fields = "type=resource_type provider=provider_type category subcategory unit_cost \
+                  configuration? storage?";
+    let mut resources = IndexMap::<_, Value>::new();
+    let mut first_uses = IndexMap::<_, (String, Value)>::new();
     for (name, resource) in platform().child("resources").members()? {
-        let fields = "type=resource_type provider=provider_type category subcategory unit_cost \
-                      configuration? storage? firewalls?";
+        let key = if is_v1()? { resource.text("resource")? } else { name.clone() };
+        let common = described(&resource, fields)?;
+        match first_uses.get(&key) {
+            Some((first, other)) if !same(other, &common) => {
+                return Err(used_twice(&key, first, &name, &resource));
+            }
+            Some(_) if name != key => continue,
+            _ => _ = first_uses.insert(key.clone(), (name.clone(), common)),
+        }
         let mut shape = described(&resource, &format!("{fields} {extras}"))?;
-        if shape.get("firewalls").is_some() {
+        if !resource.get("firewalls")?.items().is_empty() {
             shape = with(shape, "firewall", merged_firewall_name(&name).into());
         }
-        resources.push((name, shape));
+        resources.insert(key, shape);
     }
-    Ok(Value::map(resources))
+    Ok(Value::Map(resources))
 }
 
-/// What [`resources`] gave, split by type. Each type is spelt to fit a file's or variable's name.
+fn used_twice(document: &str, first: &str, second: &str, entry: &Entry) -> Error {
+    let message = format!(
+        "the resources `{first}` and `{second}` differ, but v1 knows both as their document `{document}`"
+    );
+    let hint = Some("give each a document of its own".to_owned());
+    Error::Unavailable(Problem { message, at: None, hint }).at_input(&entry.pointer)
+}
+
+/// What [`resources`] gave, split by type. Each type is spelt to fit a file's name.
 pub fn by_type(resources: &Value) -> impl Iterator<Item = (String, Value)> + use<> {
     let mut types = IndexMap::<_, IndexMap<_, _>>::new();
     for (name, resource) in resources.members() {
         if let Some(kind) = resource.get("type").and_then(Value::as_str) {
-            let kind = kind.to_lowercase().replace(|c: char| !c.is_ascii_alphanumeric(), "_");
+            let kind =
+                kind.to_lowercase().replace(|c: char| !c.is_ascii_alphanumeric() && c != '-', "_");
             types.entry(kind).or_default().insert(name.to_owned(), resource.clone());
         }
     }
@@ -77,31 +104,77 @@ pub fn firewalls() -> Result<Value> {
         let named = resource.get("firewalls")?;
         let parts: Vec<_> =
             named.items().iter().filter_map(Value::as_str).map(|it| documents.child(it)).collect();
-        if let Some(last) = parts.last() {
-            let shape = with(described(last, "")?, "rules", firewall::rules(&parts)?);
-            merged.push((merged_firewall_name(&name), shape));
+        if !parts.is_empty() {
+            merged.push((merged_firewall_name(&name), firewall::merge(&parts)?));
         }
     }
     Ok(Value::map(merged))
 }
 
 pub fn namespaces() -> Result<Value> {
-    platform()
-        .each("namespaces", |it| Ok(with(described(it, "")?, "modules", it.names("modules")?)))
+    section("namespaces", "namespace", |namespace| {
+        Ok(with(described(namespace, "")?, "modules", namespace.texts("modules", "entry")?))
+    })
 }
 
 pub fn modules() -> Result<Value> {
     let fields = "repository=source/repository source_path=source/source_path \
-                  target_path=source/target_path properties";
-    platform().modules(|module| described(module, fields))
+                  target_path=source/target_path";
+    let shaped = platform().modules()?.into_iter().map(|(name, module)| {
+        let properties = module.child("properties").pick("mounts? checks? endpoints?")?;
+        Ok((name, with(described(&module, fields)?, "properties", properties)))
+    });
+    Ok(Value::Map(shaped.collect::<Result<_>>()?))
 }
 
+/// A record that is written with `secret` has its value here too.
 pub fn dns_zones() -> Result<Value> {
-    crate::dns(&platform(), "")
+    section("dns", "name", |document| crate::dns(document, "", &|record| record.pick(RECORD)))
+}
+
+/// For a module that takes such records from [`dns_secret_records`], and would make them twice.
+pub fn dns_zones_without_secrets() -> Result<Value> {
+    let record = |record: &Entry| match record.get("secret_key")? {
+        Value::Null => record.pick(RECORD),
+        _ => Ok(with(record.pick("name type ttl priority")?, "value", Value::Null)),
+    };
+    section("dns", "name", |document| crate::dns(document, "", &record))
+}
+
+pub fn dns_secret_records() -> Result<Value> {
+    dns_records_with("secret_key")
+}
+
+pub fn dns_output_records() -> Result<Value> {
+    dns_records_with("output_key")
+}
+
+/// The records that have `key`: by document, then by zone, then as `NAME_TYPE`.
+fn dns_records_with(key: &str) -> Result<Value> {
+    let without_empty = |map: Value| {
+        Value::map(
+            map.members()
+                .filter(|(_, it)| !crate::is_empty(it))
+                .map(|(name, it)| (name, it.clone())),
+        )
+    };
+    let zone = |zone: &Entry| {
+        let mut records = Vec::new();
+        for (_, record) in zone.child("records").members()? {
+            if !record.get(key)?.is_null() {
+                let [name, kind] = ["name", "type"].map(|path| record.get(path));
+                let address = format!("{}_{}", name?.masked().to_text(), kind?.masked().to_text());
+                records.push((address, record.pick(&format!("name type {key} ttl priority"))?));
+            }
+        }
+        Ok(Value::map(records))
+    };
+    section("dns", "name", |document| document.each("zones", zone).map(without_empty))
+        .map(without_empty)
 }
 
 pub fn networks() -> Result<Value> {
-    crate::networks(&platform(), "")
+    section("networks", "name", |document| crate::networks(document, "", ""))
 }
 
 pub fn tenant() -> Result<Value> {

@@ -1,4 +1,4 @@
-//! A firewall's rules, and merging those of several into one.
+//! Merging the firewalls of a resource into one.
 
 use cofferdam_sdk::{IndexMap, Result, Value};
 
@@ -6,18 +6,35 @@ use crate::Entry;
 
 const RULE_IDENTITY: &[&str] = &["direction", "proto", "port", "from", "to", "interface"];
 
-/// The rules of the firewalls together. A later rule takes the place of an earlier one for the
-/// same traffic.
-pub(crate) fn rules(firewalls: &[Entry]) -> Result<Value> {
-    let mut reset = false;
+/// Several firewalls as one. The later wins, and its rule takes the place of an earlier one for
+/// the same traffic.
+pub(crate) fn merge(firewalls: &[Entry]) -> Result<Value> {
+    let (mut description, mut reset) = (Value::from(""), Value::Null);
+    let (mut labels, mut tags) = (IndexMap::new(), Vec::new());
     for firewall in firewalls {
-        reset |= firewall.get("reset")? == Value::Bool(true);
+        let own = firewall.get("description")?;
+        description = if own.is_null() { description } else { own };
+        reset = firewall.get("reset")?;
+        labels.extend(
+            firewall.get("labels")?.members().map(|(key, it)| (key.to_owned(), it.clone())),
+        );
+        for tag in firewall.get("tags")?.items() {
+            if !tags.contains(tag) {
+                tags.push(tag.clone());
+            }
+        }
     }
-    Ok(Value::map([
-        ("reset", reset.into()),
+    let rules = Value::map([
+        ("reset", reset),
         ("defaults", merged(firewalls, "defaults", &["direction"])?),
         ("deny", merged(firewalls, "deny", RULE_IDENTITY)?),
         ("allow", merged(firewalls, "allow", RULE_IDENTITY)?),
+    ]);
+    Ok(Value::map([
+        ("description", description),
+        ("labels", Value::Map(labels)),
+        ("tags", Value::List(tags)),
+        ("rules", rules),
     ]))
 }
 

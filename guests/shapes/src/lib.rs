@@ -5,9 +5,13 @@
 //! ([`single`]).
 
 pub mod by_kind;
+pub mod context;
 mod firewall;
+pub mod module_files;
+pub mod renamed;
 pub mod services;
 pub mod single;
+pub mod written;
 
 use cofferdam_sdk::{Error, Optional, Result, Value, inputs, pointer};
 
@@ -19,25 +23,46 @@ const META: &str = "description labels tags";
 #[derive(Clone)]
 struct Entry {
     pointer: String,
-    /// Leave out what this stage cannot have, rather than fail.
-    lenient: bool,
+    lacking: Lacking,
+}
+
+/// What becomes of a value that the stage cannot have.
+#[derive(Clone, Copy)]
+enum Lacking {
+    Fails,
+    IsLeftOut,
+    /// Its token stays as it was written, even if it is only not yet known.
+    StaysAToken,
+}
+
+/// Whether the documents are v1's.
+pub fn is_v1() -> Result<bool> {
+    Ok(inputs::parse::<String>("/platform/api_version")?.ends_with("v1"))
+}
+
+/// Whether the stage is only being built, for people and pipelines that read its files.
+pub fn is_only_built() -> Result<bool> {
+    Ok(inputs::parse::<String>("/run/command")? == "build")
 }
 
 impl Entry {
-    fn platform(lenient: bool) -> Self {
-        Self { pointer: "/platform".to_owned(), lenient }
+    fn platform(lacking: Lacking) -> Self {
+        Self { pointer: "/platform".to_owned(), lacking }
     }
 
     fn child(&self, key: &str) -> Self {
-        Self { pointer: pointer::child(&self.pointer, key), lenient: self.lenient }
+        Self { pointer: pointer::child(&self.pointer, key), lacking: self.lacking }
     }
 
     /// The member at a path such as `labels/version`; null if there is none.
     fn get(&self, path: &str) -> Result<Value> {
         let pointer = format!("{}/{path}", self.pointer);
-        let value = match inputs::get(&pointer).optional() {
-            Err(Error::Unavailable(_)) if self.lenient => inputs::available(&pointer)?,
-            other => other?,
+        let value = match (inputs::get(&pointer).optional(), self.lacking) {
+            (Err(Error::Unavailable(_)), Lacking::IsLeftOut) => inputs::available(&pointer)?,
+            (Err(Error::Unavailable(_) | Error::NotYetKnown), Lacking::StaysAToken) => {
+                Some(written::without_secrets(&pointer, &|_, token| token.written.clone())?)
+            }
+            (fetched, _) => fetched?,
         };
         Ok(value.unwrap_or_default())
     }
@@ -69,18 +94,35 @@ impl Entry {
         Ok(Value::Map(shaped.collect::<Result<_>>()?))
     }
 
-    fn names(&self, key: &str) -> Result<Value> {
-        Ok(inputs::keys(&self.child(key).pointer)?.into_iter().collect())
+    /// The same, keyed by the name that each member has at `document`.
+    fn each_by(
+        &self,
+        key: &str,
+        document: &str,
+        shape: impl Fn(&Self) -> Result<Value>,
+    ) -> Result<Value> {
+        let members = self.child(key).members()?.into_iter();
+        let shaped = members.map(|(_, member)| Ok((member.text(document)?, shape(&member)?)));
+        Ok(Value::Map(shaped.collect::<Result<_>>()?))
     }
 
-    /// The modules of all resources and namespaces, by name.
-    fn modules(&self, shape: impl Fn(&Self) -> Result<Value>) -> Result<Value> {
-        let namespaces = self.each("namespaces", |namespace| namespace.each("modules", &shape))?;
-        let attached = self.each("modules", &shape)?;
-        let modules = attached
-            .members()
-            .chain(namespaces.members().flat_map(|(_, modules)| modules.members()));
-        Ok(Value::map(modules.map(|(name, module)| (name, module.clone()))))
+    fn text(&self, path: &str) -> Result<String> {
+        inputs::parse(&format!("{}/{path}", self.pointer))
+    }
+
+    /// What each member of the map at `key` has at `path`.
+    fn texts(&self, key: &str, path: &str) -> Result<Value> {
+        let members = self.child(key).members()?;
+        members.iter().map(|(_, member)| Ok(Value::from(member.text(path)?))).collect()
+    }
+
+    /// The modules of all resources and namespaces, each with its key there.
+    fn modules(&self) -> Result<Vec<(String, Self)>> {
+        let mut modules = self.child("modules").members()?;
+        for (_, namespace) in self.child("namespaces").members()? {
+            modules.extend(namespace.child("modules").members()?);
+        }
+        Ok(modules)
     }
 }
 
@@ -127,29 +169,29 @@ fn identity(platform: &Entry) -> Result<Value> {
     ]))
 }
 
-/// `extras` names more members, of each zone.
-fn dns(platform: &Entry, extras: &str) -> Result<Value> {
-    platform.each("dns", |dns| {
-        let zones = dns.each("zones", |zone| zone.pick(&format!("ttl records {extras}")))?;
-        Ok(with(described(dns, "provider")?, "zones", zones))
-    })
+/// A DNS document. `extras` names more members of each zone, and `record` shapes each record.
+fn dns(document: &Entry, extras: &str, record: &dyn Fn(&Entry) -> Result<Value>) -> Result<Value> {
+    let zones = document.each("zones", |zone| {
+        let records = zone.child("records").members()?;
+        let records = records.iter().map(|(_, entry)| record(entry)).collect::<Result<_>>()?;
+        Ok(with(zone.pick(&format!("ttl {extras}"))?, "records", records))
+    })?;
+    Ok(with(described(document, "provider")?, "zones", zones))
 }
 
-/// `extras` names more members, of each network.
-fn networks(platform: &Entry, extras: &str) -> Result<Value> {
-    platform.each("networks", |document| {
-        let fields = format!("address_space subnets peerings {extras}");
-        let networks = document.each("networks", |network| network.pick(&fields))?;
-        Ok(with(described(document, "")?, "networks", networks))
-    })
+const RECORD: &str = "name type value ttl priority";
+
+/// A network document, with more members of each network and of each subnet.
+fn networks(document: &Entry, extras: &str, subnet_extras: &str) -> Result<Value> {
+    let networks = document.each("networks", |network| {
+        let subnets =
+            network.each("subnets", |it| it.pick(&format!("cidr description {subnet_extras}")))?;
+        Ok(with(network.pick(&format!("address_space peerings {extras}"))?, "subnets", subnets))
+    })?;
+    Ok(with(described(document, "")?, "networks", networks))
 }
 
-/// `extras` names more members, of each topology.
-fn topologies(platform: &Entry, extras: &str) -> Result<Value> {
-    platform.each("topologies", |topology| {
-        let volumes = topology.child("volumes").members()?;
-        let volumes = volumes.iter().map(|(_, volume)| volume.pick("name type"));
-        let shape = topology.pick(&format!("type components {extras}"))?;
-        Ok(with(shape, "volumes", volumes.collect::<Result<_>>()?))
-    })
+/// The items of the list at `key`, each with the members that `fields` names.
+fn list(entry: &Entry, key: &str, fields: &str) -> Result<Value> {
+    entry.child(key).members()?.iter().map(|(_, item)| item.pick(fields)).collect()
 }

@@ -1,7 +1,7 @@
 //! What Terraform is given: files beside the module, and the values that stay in memory.
 
 use cofferdam_sdk::{Error, IndexMap, Result, Value, files, inputs, path, pointer};
-use cofferdam_shapes::{by_kind, is_empty, single};
+use cofferdam_shapes::{by_kind, is_empty, is_v1, single};
 
 use crate::module::Module;
 use crate::variables::{self, OwnValues};
@@ -9,7 +9,7 @@ use crate::variables::{self, OwnValues};
 type Shape = fn() -> Result<Value>;
 
 /// The file for each kind of document, and the variable in it.
-const KINDS: [(&str, &str, Shape); 9] = [
+const KINDS: [(&str, &str, Shape); 11] = [
     ("providers", "platform_providers", by_kind::providers),
     ("topologies", "topologies", by_kind::topologies),
     ("resx", "resources", || by_kind::resources("")),
@@ -17,6 +17,8 @@ const KINDS: [(&str, &str, Shape); 9] = [
     ("namespaces", "namespaces", by_kind::namespaces),
     ("modules", "modules", by_kind::modules),
     ("dns", "dns_zones", by_kind::dns_zones),
+    ("dns_secret_records", "dns_secret_records", by_kind::dns_secret_records),
+    ("dns_output_records", "dns_output_records", by_kind::dns_output_records),
     ("networks", "networks", by_kind::networks),
     ("tenant", "strata_tenant", by_kind::tenant),
 ];
@@ -52,8 +54,8 @@ pub enum Extent {
     Files,
     /// All that the module declares.
     Declared,
-    /// The files also get what it does not. Terraform would warn of each such value, so this is
-    /// only for people and pipelines that read them.
+    /// The files are all that strata would write. Terraform would warn of each undeclared value,
+    /// so this is only for people and pipelines that read them.
     Whole,
 }
 
@@ -83,14 +85,15 @@ impl Generated {
                 fed => fed?,
             }
         }
-        if module.variables.contains_key("strata") || module.expects_strata_local {
-            generated.add_single_object(module)?;
+        let (whole_v1, whole_v2) = (whole && is_v1()?, whole && !is_v1()?);
+        if module.takes_single_object() || whole_v2 {
+            generated.add_single_object(module, whole)?;
         }
         if has_documents {
-            generated.add_documents(module, own, whole)?;
+            generated.add_documents(module, own, extent)?;
         }
         if whole {
-            generated.add_undeclared()?;
+            generated.add_flat(|name| whole_v1 || module.variables.contains_key(name))?;
         }
         Ok(generated)
     }
@@ -125,9 +128,13 @@ impl Generated {
     }
 
     /// These variables have common names, so they yield to any value that the operator gave.
-    fn add_documents(&mut self, module: &Module, own: &OwnValues, whole: bool) -> Result {
+    fn add_documents(&mut self, module: &Module, own: &OwnValues, extent: Extent) -> Result {
+        let whole = extent == Extent::Whole;
+        let has_undeclared = whole && is_v1()?;
         let is_wanted = |generated: &Self, name: &str| {
-            (whole || module.variables.contains_key(name)) && !generated.has(name) && !own.has(name)
+            (has_undeclared || module.variables.contains_key(name))
+                && !generated.has(name)
+                && !own.has(name)
         };
         // In a module that was not written for these files, `environment` keeps its own default
         // rather than take one of ours.
@@ -147,29 +154,38 @@ impl Generated {
             if !is_wanted(self, name) {
                 continue;
             }
-            let value = match shape() {
-                Err(Error::NotYetKnown | Error::Unavailable(_))
-                    if !module.variables.contains_key(name) =>
-                {
-                    continue;
-                }
+            let has_own_secrets = whole || module.variables.contains_key("dns_secret_records");
+            let value = match name {
+                "dns_zones" if has_own_secrets => by_kind::dns_zones_without_secrets(),
+                _ => shape(),
+            };
+            let value = match value {
+                Err(Error::NotYetKnown) if whole => continue,
+                Err(Error::Unavailable(_)) if !module.variables.contains_key(name) => continue,
+                Err(Error::Unavailable(problem)) => return Err(Error::Invalid(problem)),
+                Ok(value) if whole => value.replace_secrets(|_, _| Value::Null),
                 value => value?,
             };
-            if stem == "resx" {
+            let is_required = module.variables.get(name).is_some_and(|it| !it.has_default);
+            if is_empty(&value) && !is_required {
+                continue;
+            }
+            if stem == "resx" && !is_empty(&value) {
                 // Each file has every type, because the last one read replaces the others.
                 for (kind, _) in by_kind::by_type(&value) {
                     self.add(&format!("resx_{kind}"), name, value.clone());
                 }
-            } else if !is_empty(&value) {
+            } else {
                 self.add(stem, name, value);
             }
         }
         Ok(())
     }
 
-    fn add_undeclared(&mut self) -> Result {
+    /// Files the values that a run would hand over in memory, or not at all.
+    fn add_flat(&mut self, is_wanted: impl Fn(&str) -> bool) -> Result {
         for (source, stem) in FLAT {
-            for name in inputs::keys(source)? {
+            for name in inputs::keys(source)?.into_iter().filter(|name| is_wanted(name)) {
                 match inputs::get(&pointer::child(source, &name)) {
                     Ok(_) if self.files.get(stem).is_some_and(|file| file.contains_key(&name)) => {}
                     Ok(value) => self.add(stem, &name, value),
@@ -183,8 +199,9 @@ impl Generated {
 
     /// On disk each secret is a marker. A module that declares `strata_secrets` puts them back
     /// itself; any other gets the whole object from memory.
-    fn add_single_object(&mut self, module: &Module) -> Result {
-        let object = single::object()?;
+    fn add_single_object(&mut self, module: &Module, whole: bool) -> Result {
+        let in_build: Option<String> = inputs::parse("/stage/target_path")?;
+        let object = single::object(in_build.as_ref().filter(|_| whole).unwrap_or(&module.folder))?;
         let mut secrets = IndexMap::new();
         let marked = object.replace_secrets(|keys, secret| {
             let dotted =
@@ -202,7 +219,9 @@ impl Generated {
         if !declares("strata_secrets") {
             self.fixed.push("strata_secrets.tf");
         }
-        if module.expects_strata_local {
+        if module.expects_strata_local
+            || !module.takes_single_object() && !module.defines_strata_local
+        {
             self.fixed.push("strata_locals.tf");
         }
         if !secrets.is_empty() && (module.expects_strata_local || !declares("strata_secrets")) {
@@ -216,9 +235,16 @@ impl Generated {
         let emits: Option<Vec<String>> = inputs::parse("/stage/output/emits")?;
         let format: Option<String> = inputs::parse("/stage/output/format")?;
         let is_emitted = |stem: &str| {
-            let kind = if stem.starts_with("resx_") { "resources" } else { stem };
-            format.as_deref() != Some("none")
-                && emits.as_ref().is_none_or(|emits| emits.iter().any(|it| it == kind))
+            let names: &[&str] = match stem.split('_').next().unwrap_or_default() {
+                "resx" => &["resources"],
+                "flags" => &["features", "flags"],
+                kind => &[kind],
+            };
+            match (format.as_deref(), &emits) {
+                (Some("none"), _) => false,
+                (_, Some(emits)) => emits.iter().any(|emitted| names.contains(&emitted.as_str())),
+                (format, None) => matches!(format, None | Some("strata")),
+            }
         };
         for (stem, variables) in self.files.iter().filter(|(stem, _)| is_emitted(stem)) {
             let json = Value::Map(variables.clone()).masked().to_json_pretty();

@@ -2,8 +2,10 @@
 
 mod backend;
 mod early;
+mod former_keys;
 mod generated;
 mod module;
+mod outputs;
 mod plan;
 mod proposal;
 mod references;
@@ -11,9 +13,11 @@ mod settings;
 mod syntax;
 mod variables;
 
+use std::collections::BTreeSet;
+
 use cofferdam_sdk::{
     Command, Deployer, Effect, Error, Executed, Footprint, Optional, Output, Plan, Proposal,
-    Result, Value, deployer, files, find_tool, inputs, path,
+    Result, Value, Verdict, deployer, files, find_tool, inputs, path,
 };
 
 use backend::Backend;
@@ -40,6 +44,8 @@ pub struct Terraform {
     destroy_plan: Option<Saved>,
     /// This instance has found or made the state as the module says.
     is_up_to_date: bool,
+    /// The outputs that the state has as the module says, once a plan has shown which those are.
+    settled_outputs: Option<BTreeSet<String>>,
 }
 
 impl Terraform {
@@ -105,6 +111,15 @@ impl Terraform {
         }
     }
 
+    fn settle_outputs(&mut self, changing: &[String]) -> Result {
+        // With `-target`, Terraform does not evaluate every output.
+        if inputs::keys("/run/arguments")?.is_empty() {
+            let settled = self.module.outputs.iter().filter(|name| !changing.contains(name));
+            self.settled_outputs = Some(settled.cloned().collect());
+        }
+        Ok(())
+    }
+
     fn carry_out(&self, name: &str, plan: Option<Saved>) -> Result<Effect> {
         let plan = plan.ok_or_else(|| Error::failed(format!("there is no plan to {name}")))?;
         self.with_variables_if(plan.wants_variables_again(), self.command(name)).run()?;
@@ -136,6 +151,7 @@ impl Deployer for Terraform {
             requirements += &files::read_text(&lock_file)?;
         }
 
+        variables::ask_for_secrets(&self.module, &self.own_values)?;
         let (backend, state) = Backend::resolve(&self.module, &self.settings, &self.own_values)?;
         self.backend = backend;
         Ok(Footprint {
@@ -208,7 +224,12 @@ impl Deployer for Terraform {
         self.check_fed(&self.generated)?;
         self.apply_plan = self.save_plan("plan", "show-apply")?;
         self.is_up_to_date = self.apply_plan.is_none();
-        self.apply_plan.as_ref().map_or(Ok(Plan::unchanged()), Saved::decode)
+        let plan = self.apply_plan.as_ref().map_or(Ok(Plan::unchanged()), Saved::decode)?;
+        if let Verdict::Changes { items, .. } = &plan.verdict {
+            former_keys::check(&self.module, items)?;
+        }
+        self.settle_outputs(plan.changing_outputs.as_deref().unwrap_or_default())?;
+        Ok(plan)
     }
 
     fn show_plan(&mut self) -> Result<Value> {
@@ -217,21 +238,19 @@ impl Deployer for Terraform {
 
     fn apply(&mut self) -> Result<Effect> {
         let plan = self.apply_plan.take();
-        self.carry_out("apply", plan).inspect(|_| self.is_up_to_date = true)
+        let effect = self.carry_out("apply", plan)?;
+        self.is_up_to_date = true;
+        self.settle_outputs(&[])?;
+        Ok(effect)
     }
 
     fn output(&mut self) -> Result<Vec<Output>> {
-        if self.is_up_to_date && !self.module.has_outputs {
+        if self.is_up_to_date && self.module.outputs.is_empty() {
             return Ok(Vec::new());
         }
         let outputs =
             self.with_variables_if(self.module.early.for_state, self.command("outputs")).run()?;
-        let outputs = outputs.members().map(|(name, output)| Output {
-            name: name.to_owned(),
-            value: output.get("value").cloned().unwrap_or_default(),
-            sensitive: output.get("sensitive") == Some(&Value::Bool(true)),
-        });
-        Ok(outputs.collect())
+        outputs::read(&outputs, self.settled_outputs.as_ref())
     }
 
     fn plan_destroy(&mut self) -> Result<Plan> {

@@ -17,7 +17,8 @@ pub struct Module {
     pub backend: Option<(String, Plain)>,
     /// It reads `local.strata`, and leaves defining it to us.
     pub expects_strata_local: bool,
-    pub has_outputs: bool,
+    pub defines_strata_local: bool,
+    pub outputs: BTreeSet<String>,
     pub early: EarlyUse,
     /// The folder itself, its local modules, and what their literal paths lead to.
     pub mirror: BTreeSet<String>,
@@ -47,15 +48,22 @@ impl Module {
         let mut texts = Vec::new();
         files.iter().for_each(|file| strings(&file.body, &mut texts));
         let mut locals = files.iter().flat_map(|file| blocks(&file.body, "locals"));
-        module.expects_strata_local = texts.iter().any(|text| mentions(text, "local.strata"))
-            && !locals.any(|locals| locals.get("strata").is_some());
+        let reads = |local| texts.iter().any(|text| mentions(text, local));
+        module.defines_strata_local = locals.any(|locals| locals.get("strata").is_some());
+        module.expects_strata_local =
+            (reads("local.strata") || reads("local.strata_assets")) && !module.defines_strata_local;
 
         module.follow(folder, &files, &mut BTreeSet::new())?;
         Ok(module)
     }
 
+    pub fn takes_single_object(&self) -> bool {
+        self.variables.contains_key("strata") || self.expects_strata_local
+    }
+
     fn declare(&mut self, file: &File) {
-        self.has_outputs |= file.body.get("output").is_some();
+        self.outputs
+            .extend(labelled(&file.body, "output").iter().map(|(name, _)| (*name).to_owned()));
         for (name, body) in labelled(&file.body, "variable") {
             // An override file may declare it again, in part.
             let variable = self.variables.entry(name.to_owned()).or_default();
@@ -157,6 +165,6 @@ mod tests {
     fn a_json_file_may_be_a_list_of_bodies() {
         let text = r#"[{"variable": {"a": {}}}, {"variable": [{"b": {}}], "output": {"c": {}}}]"#;
         let module = module("main.tf.json", text);
-        assert!(module.has_outputs && module.variables.keys().eq(["a", "b"]));
+        assert!(module.outputs.contains("c") && module.variables.keys().eq(["a", "b"]));
     }
 }

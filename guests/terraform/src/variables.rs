@@ -3,7 +3,7 @@
 use cofferdam_sdk::files::{self, Kind};
 use cofferdam_sdk::{Error, Optional, Plain, Result, Value, inputs, path, pointer};
 
-use crate::module::Variable;
+use crate::module::{Module, Variable};
 use crate::syntax::File;
 
 /// Each input that can feed a variable, and what messages call one of its members.
@@ -65,6 +65,18 @@ impl OwnValues {
 pub fn loads_itself(name: &str) -> bool {
     let name = name.trim_end_matches(".json");
     name == "terraform.tfvars" || name.ends_with(".auto.tfvars")
+}
+
+/// Asks for the secret of each variable's name, which is how a stage with no list comes to have it.
+pub fn ask_for_secrets(module: &Module, own: &OwnValues) -> Result {
+    let withheld: Vec<String> = inputs::parse("/run/withheld_secrets")?;
+    for name in [inputs::keys("/secrets")?, withheld].concat() {
+        if module.variables.contains_key(&name) && own.in_environment(&name).is_none() {
+            // What is wrong with it is reported when the variable is fed.
+            _ = inputs::get(&pointer::child("/secrets", &name));
+        }
+    }
+    Ok(())
 }
 
 /// The value for one variable, if any input has its name.

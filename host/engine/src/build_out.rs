@@ -5,12 +5,16 @@ use std::fs::Permissions;
 use std::io;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Component, Path, PathBuf};
+use std::sync::Arc;
 
-use cofferdam_model::{Deployment, Diagnostic, Node, Stage};
-use cofferdam_sandbox::{PlacedFile, placed_files, replace_file};
+use cofferdam_model::{Beyond, Deployment, Diagnostic, Node, Severity, Stage};
+use cofferdam_sandbox::{Binding, Instance, PlacedFile, Trust, placed_files, replace_file};
 use serde::{Deserialize, Serialize};
 
-use crate::{Engine, Failure, Outcome, Report, Status};
+use crate::examine::diagnostic;
+use crate::{Engine, Failure, Outcome, Report, Status, values};
+
+type Files = BTreeMap<PathBuf, PlacedFile>;
 
 const LEDGER: &str = ".cofferdam-build.json";
 
@@ -25,7 +29,7 @@ impl Engine {
     /// Copies out the stages that `report` has just built. Gives the number of files.
     pub fn write_build(
         &self,
-        deployment: &Deployment,
+        deployment: &Arc<Deployment>,
         report: &Report,
         out: &Path,
     ) -> Result<usize, Failure> {
@@ -34,7 +38,15 @@ impl Engine {
         };
         let stages: Vec<_> = deployment.stages.iter().filter(is_built).collect();
         self.refuse_source(deployment, out)?;
-        let files = self.gather(deployment, &stages)?;
+        let is_whole = stages.len() == deployment.stages.len();
+        let mut files = BTreeMap::new();
+        for stage in &stages {
+            let folder = self.layout().stage_folder(&deployment.name, &stage.name);
+            gather(&mut files, stage, placed_files(&folder)?)?;
+        }
+        if is_whole {
+            self.gather_unstaged(&mut files, deployment)?;
+        }
 
         let mut ledger = Ledger::read(out)?;
         let is_foreign = |(path, file): &(&PathBuf, &PlacedFile)| {
@@ -50,7 +62,7 @@ impl Engine {
         }
 
         // A tool would go on reading a file that the documents no longer call for.
-        if stages.len() == deployment.stages.len() {
+        if is_whole {
             let stale =
                 ledger.files.keys().filter(|it| !files.contains_key(*it) && ledger.owns(out, it));
             stale.map(|path| out.join(path)).try_for_each(fs_err::remove_file)?;
@@ -81,29 +93,62 @@ impl Engine {
         }
     }
 
-    fn gather(
+    /// What cannot be built is left out with a warning, since no stage depends on it.
+    fn gather_unstaged(
         &self,
-        deployment: &Deployment,
-        stages: &[&Stage],
-    ) -> Result<BTreeMap<PathBuf, PlacedFile>, Failure> {
-        let mut files = BTreeMap::new();
-        for stage in stages {
-            for (path, file) in
-                placed_files(&self.layout().stage_folder(&deployment.name, &stage.name))?
-            {
-                let path = destination(stage, Path::new(&path));
-                if files.get(&path).is_some_and(|other| *other != file) {
-                    let (name, path) = (&stage.name, path.display());
-                    return Err(refusal(
-                        format!("`{name}` and an earlier stage differ about `{path}`"),
-                        "give its source a `target_path`, or build each `--stage` to its own folder",
-                    ));
-                }
-                files.insert(path, file);
+        files: &mut Files,
+        deployment: &Arc<Deployment>,
+    ) -> Result<(), Failure> {
+        let fetched = Arc::new(values::fetch_for_build(&self.keyless_host(), deployment)?.0);
+        for stage in &deployment.unstaged {
+            let mut stage = stage.clone();
+            stage.secrets.beyond = Beyond::All;
+            let is_built_in = self.deployer(&stage).is_ok_and(|it| it.trust == Trust::BuiltIn);
+            if !is_built_in {
+                continue;
+            }
+            let binding = self.dry_binding(deployment, &stage)?;
+            let binding = Binding { fetched: fetched.clone(), command: "build", ..binding };
+            match self.build_unstaged(binding) {
+                Ok(built) => gather(files, &stage, built)?,
+                Err(error) => self.observer.warning(&Diagnostic {
+                    severity: Severity::Warning,
+                    message: format!(
+                        "`{}` is left out of the build: {}",
+                        stage.name, error.message
+                    ),
+                    ..error
+                }),
             }
         }
-        Ok(files)
+        Ok(())
     }
+
+    fn build_unstaged(&self, binding: Binding) -> Result<BTreeMap<String, PlacedFile>, Diagnostic> {
+        for remote in &binding.stage.remotes {
+            self.fetch_remote(remote).map_err(|error| Diagnostic::error(format!("{error:#}")))?;
+        }
+        let mut instance = Instance::new(binding).map_err(diagnostic)?;
+        instance.validate_workspace().and_then(|_| instance.build_in_memory()).map_err(diagnostic)
+    }
+}
+
+fn gather(
+    files: &mut Files,
+    stage: &Stage,
+    built: BTreeMap<String, PlacedFile>,
+) -> Result<(), Failure> {
+    for (path, file) in built {
+        let path = destination(stage, Path::new(&path));
+        if files.get(&path).is_some_and(|other| *other != file) {
+            return Err(refusal(
+                format!("`{}` and an earlier stage differ about `{}`", stage.name, path.display()),
+                "give its source a `target_path`, or build each `--stage` to its own folder",
+            ));
+        }
+        files.insert(path, file);
+    }
+    Ok(())
 }
 
 /// A provisioner's source goes to its `target_path`, and all else keeps its place.
@@ -135,7 +180,7 @@ impl Ledger {
     /// The operator's own file, which happens to be the same, stays theirs.
     fn write(&mut self, out: &Path, path: &Path, file: &PlacedFile) -> io::Result<()> {
         if self.owns(out, path) || !out.join(path).exists() {
-            write(&out.join(path), &file.bytes, if file.is_program { 0o755 } else { 0o644 })?;
+            write(&out.join(path), &file.bytes, file.mode())?;
             self.files.insert(path.to_owned(), hash(&file.bytes));
         }
         Ok(())

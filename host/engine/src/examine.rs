@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use cofferdam_model::{Deployment, Diagnostic, Stage};
+use cofferdam_model::{Beyond, Deployment, Diagnostic, Stage};
 use cofferdam_sandbox::{Binding, Instance, Lacking, StateHome, StepError, Tool};
 use serde::Serialize;
 use serde_json::Value as Json;
@@ -32,7 +32,11 @@ impl Engine {
         let hooks =
             stages.clone().flat_map(|it| it.hooks.values()).chain(deployment.hooks.values());
         let examine = |stage: &Stage| {
-            let mut instance = self.dry_instance(deployment, stage)?;
+            let mut stage = stage.clone();
+            if stage.secrets.beyond == Beyond::ThoseItsSourcesName {
+                stage.secrets.beyond = Beyond::All;
+            }
+            let mut instance = self.dry_instance(deployment, &stage)?;
             let (state, error) = match instance.validate_workspace() {
                 Ok(footprint) => (footprint.state, None),
                 Err(StepError::Waiting(_)) => (None, None),
@@ -58,7 +62,16 @@ impl Engine {
         deployment: &Arc<Deployment>,
         stage: &Stage,
     ) -> Result<Instance, Failure> {
-        let instance = Instance::new(Binding {
+        let instance = Instance::new(self.dry_binding(deployment, stage)?);
+        instance.map_err(|error| Failure::invalid(diagnostic(error)))
+    }
+
+    pub(crate) fn dry_binding(
+        &self,
+        deployment: &Arc<Deployment>,
+        stage: &Stage,
+    ) -> Result<Binding, Failure> {
+        Ok(Binding {
             host: self.keyless_host(),
             deployer: self.deployer(stage)?,
             deployment: deployment.clone(),
@@ -70,9 +83,9 @@ impl Engine {
             journal: StageLog::new(self, &stage.name, None),
             command: "validate",
             is_ahead: false,
+            has_former_names: false,
             arguments: Vec::new(),
-        });
-        instance.map_err(|error| Failure::invalid(diagnostic(error)))
+        })
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use cofferdam_model::{Declared, Deployment, Diagnostics};
+use cofferdam_model::{Declared, Deployment, Diagnostic, Diagnostics, Severity};
 use cofferdam_sandbox::{Fetched, Host};
 use indexmap::IndexMap;
 
@@ -15,6 +15,32 @@ pub fn fetch(
     deployment: &Deployment,
     secrets: Option<BTreeSet<String>>,
 ) -> Result<Fetched, Failure> {
+    match fetch_available(host, deployment, secrets)? {
+        (fetched, missing) if missing.is_empty() => Ok(fetched),
+        (_, missing) => Err(Diagnostics(missing).into()),
+    }
+}
+
+/// A build deploys nothing, so it leaves a missing value to the pipeline that picks it up. Gives a
+/// warning for each.
+pub fn fetch_for_build(
+    host: &Host,
+    deployment: &Deployment,
+) -> Result<(Fetched, Vec<Diagnostic>), Failure> {
+    let (fetched, missing) = fetch_available(host, deployment, None)?;
+    let left_out = missing.into_iter().map(|error| Diagnostic {
+        severity: Severity::Warning,
+        message: format!("{}, so the build leaves it out", error.message),
+        ..error
+    });
+    Ok((fetched, left_out.collect()))
+}
+
+fn fetch_available(
+    host: &Host,
+    deployment: &Deployment,
+    secrets: Option<BTreeSet<String>>,
+) -> Result<(Fetched, Vec<Diagnostic>), Failure> {
     let is_wanted = |key: &String| secrets.as_ref().is_some_and(|wanted| wanted.contains(key));
     let wanted = || deployment.secrets.iter().filter(|(key, _)| is_wanted(key));
     let plain_entries = deployment.variables.values().chain(deployment.features.values());
@@ -26,10 +52,5 @@ pub fn fetch(
         entries.iter().filter_map(|(key, it)| Some((key.clone(), stores.plain(key, it)?))).collect()
     };
     let (variables, features) = (plain(&deployment.variables), plain(&deployment.features));
-    match stores.missing() {
-        missing if missing.is_empty() => {
-            Ok(Fetched { variables, features, secrets: secrets.map(|_| fetched) })
-        }
-        missing => Err(Diagnostics(missing).into()),
-    }
+    Ok((Fetched { variables, features, secrets: secrets.map(|_| fetched) }, stores.missing()))
 }

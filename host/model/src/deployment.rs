@@ -8,7 +8,7 @@ use cofferdam_value::Plain;
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
-use crate::{Diagnostic, Hook, Lookup, Node, Place, Secret, Stage, ValueType};
+use crate::{Asset, Diagnostic, Hook, Lookup, Node, Place, Placeholders, Secret, Stage, ValueType};
 
 #[derive(Debug)]
 pub struct Deployment {
@@ -18,6 +18,11 @@ pub struct Deployment {
     pub stages: Vec<Stage>,
     /// Each is a script stage named `run.hooks`, whose `apply` runs the hook.
     pub hooks: IndexMap<Hook, Stage>,
+    /// They stand for what no stage deploys, and are only ever built.
+    pub unstaged: Vec<Stage>,
+    /// By slot.
+    pub assets: IndexMap<String, Asset>,
+    pub placeholders: Placeholders,
     /// The other deployments' stages whose outputs it uses, each with where it first does.
     pub foreign_outputs: IndexMap<(String, String), Place>,
     pub variables: IndexMap<String, Declared>,

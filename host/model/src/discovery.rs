@@ -48,10 +48,26 @@ pub fn discover(root: &Path, problems: &mut Diagnostics) -> Vec<Found> {
     let patterns = found.iter().flat_map(|found| found.root.items_at("spec.discovery.exclude"));
     let excluded = glob_set(patterns, problems);
     let is_searched = |file: &&String| ![SOLUTION_FILE, APPLICATIONS_FILE].contains(&file.as_str());
-    for file in yaml_files(root, &excluded).iter().filter(is_searched) {
+    let files = yaml_files(root, &excluded);
+    let (hidden, shown): (Vec<_>, Vec<_>) =
+        files.iter().filter(is_searched).partition(|file| is_in_hidden_folder(file));
+    for file in shown {
         found.extend(read_if_ours(root, file, problems));
     }
+
+    // A hidden folder such as `.archive` holds old copies, unless it holds the whole project.
+    let is_set_aside = found.iter().any(Found::is_runnable);
+    let mut ignored = Diagnostics::default();
+    let problems = if is_set_aside { &mut ignored } else { problems };
+    for file in hidden {
+        let documents = read_if_ours(root, file, problems);
+        found.extend(documents.into_iter().map(|document| Found { is_set_aside, ..document }));
+    }
     found
+}
+
+fn is_in_hidden_folder(file: &str) -> bool {
+    file.split('/').rev().skip(1).any(|folder| folder.starts_with('.'))
 }
 
 /// The documents in text that a front end generated.

@@ -41,6 +41,9 @@ pub enum Kind {
     Network,
     Configuration,
     Integration,
+    Version,
+    Artifact,
+    Asset,
     /// One that we only read through `${value:}`.
     Other(&'static str),
 }
@@ -64,9 +67,9 @@ impl Kind {
         Self::Other("providerconfig"),
         Self::Other("topologyconfig"),
         Self::Other("attributeconfig"),
-        Self::Other("version"),
-        Self::Other("artifact"),
-        Self::Other("asset"),
+        Self::Version,
+        Self::Artifact,
+        Self::Asset,
     ];
 
     pub fn named(name: &str) -> Option<Self> {
@@ -89,6 +92,9 @@ impl Kind {
             Self::Network => "network",
             Self::Configuration => "configuration",
             Self::Integration => "integration",
+            Self::Version => "version",
+            Self::Artifact => "artifact",
+            Self::Asset => "asset",
             Self::Other(name) => name,
         }
     }
@@ -109,6 +115,8 @@ pub struct Found {
     /// Where the name is.
     pub place: Place,
     pub root: Node,
+    /// It lies under a hidden folder, and so counts only where a document names it.
+    pub is_set_aside: bool,
     pub checked: OnceLock<Arc<Document>>,
 }
 
@@ -149,7 +157,8 @@ impl Found {
         };
         let name = required(required(&root, "meta")?, "name")?;
         let (name, place) = (name.spelling().unwrap_or_default().to_owned(), name.place.clone());
-        Ok(Self { api_version, version, kind, name, place, root, checked: OnceLock::new() })
+        let checked = OnceLock::new();
+        Ok(Self { api_version, version, kind, name, place, root, is_set_aside: false, checked })
     }
 
     /// v1 has further kinds, which record what was done and which no deployment refers to.

@@ -15,6 +15,8 @@ const V1_SOLUTION_FILE: &str = ".strata/solution.json";
 
 type File = Result<Arc<Vec<Arc<Found>>>, Diagnostics>;
 
+type ByName = HashMap<Kind, IndexMap<String, Arc<Found>>>;
+
 pub struct Library {
     pub root: PathBuf,
     pub discovered: Vec<Arc<Found>>,
@@ -24,7 +26,7 @@ pub struct Library {
     /// Those that are defined as a command.
     pub stores: IndexMap<String, Definition>,
     /// Only v2 documents have names of their own.
-    by_name: HashMap<Kind, IndexMap<String, Arc<Found>>>,
+    by_name: ByName,
     /// Grows as v1 paths lead where discovery does not go.
     by_file: Mutex<HashMap<Arc<str>, File>>,
 }
@@ -37,7 +39,8 @@ impl Library {
         stores: IndexMap<String, Definition>,
         problems: &mut Diagnostics,
     ) -> Self {
-        let discovered: Vec<_> = found.into_iter().map(Arc::new).collect();
+        let (set_aside, discovered): (Vec<_>, Vec<_>) =
+            found.into_iter().map(Arc::new).partition(|found| found.is_set_aside);
         let files = discovered.chunk_by(|a, b| a.place.file == b.place.file);
         let by_file =
             files.map(|file| (file[0].place.file.clone(), Ok(Arc::new(file.to_vec())))).collect();
@@ -45,7 +48,7 @@ impl Library {
             root: root.to_owned(),
             v1_solution: read_v1_solution(root, problems),
             v2_solution: None,
-            by_name: index(&discovered, problems),
+            by_name: with_set_aside(index(&discovered, problems), set_aside),
             by_file: Mutex::new(by_file),
             discovered,
             stores,
@@ -137,10 +140,7 @@ impl Library {
     }
 }
 
-fn index(
-    found: &[Arc<Found>],
-    problems: &mut Diagnostics,
-) -> HashMap<Kind, IndexMap<String, Arc<Found>>> {
+fn index(found: &[Arc<Found>], problems: &mut Diagnostics) -> ByName {
     let mut by_name = HashMap::<_, IndexMap<_, _>>::new();
     for found in found.iter().filter(|found| found.version == Version::V2) {
         if let Some(first) =
@@ -151,6 +151,22 @@ fn index(
             problems.add(
                 Diagnostic::error(message).at(&found.place).hint("rename or remove one of them"),
             );
+        }
+    }
+    by_name
+}
+
+/// Adds each document from a hidden folder whose name no other has.
+fn with_set_aside(mut by_name: ByName, set_aside: Vec<Arc<Found>>) -> ByName {
+    let mut namesakes = IndexMap::<_, Vec<_>>::new();
+    for found in set_aside {
+        if found.version == Version::V2 && found.kind != Kind::Solution {
+            namesakes.entry((found.kind, found.name.clone())).or_default().push(found);
+        }
+    }
+    for ((kind, name), documents) in namesakes {
+        if let [only] = &documents[..] {
+            by_name.entry(kind).or_default().entry(name).or_insert_with(|| only.clone());
         }
     }
     by_name

@@ -51,6 +51,16 @@ pub enum Token {
     },
 }
 
+impl Token {
+    /// What it names: an entry's key, or an output's.
+    pub fn key(&self) -> &str {
+        match self {
+            Self::Variable(key) | Self::Feature(key) | Self::Secret(key) => key,
+            Self::Output { key, .. } => key,
+        }
+    }
+}
+
 /// As it is written in a document.
 impl fmt::Display for Token {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -199,6 +209,39 @@ impl Node {
         }
     }
 
+    /// The token, if the node is one token and nothing else.
+    pub fn whole_token(&self) -> Option<&Token> {
+        match &self.kind {
+            NodeKind::Template(parts) if let [Part::Token(token)] = &parts[..] => Some(token),
+            _ => None,
+        }
+    }
+
+    /// A scalar as text, whatever it is spelt as or its token gives.
+    pub fn to_text(&self) -> Self {
+        match (self.spelling(), self.whole_token()) {
+            (Some(text), _) => Self::text(text, &self.place),
+            (_, Some(token)) => {
+                let parts = vec![Part::Token(token.clone()), Part::Text(String::new())];
+                Self::new(NodeKind::Template(parts), &self.place)
+            }
+            _ => self.clone(),
+        }
+    }
+
+    /// The tree with the tokens that `is_kept` rejects turned into the text that they are written as.
+    pub(crate) fn keeping_tokens(&self, is_kept: fn(&Token) -> bool) -> Self {
+        let keep = |node: &Self| node.keeping_tokens(is_kept);
+        match &self.kind {
+            NodeKind::List(items) => Self::list(items.iter().map(keep), &self.place),
+            NodeKind::Map(map) => {
+                Self::map(map.iter().map(|(key, it)| (key, keep(it))), &self.place)
+            }
+            _ if self.tokens().iter().all(|(token, _)| is_kept(token)) => self.clone(),
+            _ => Self::text(self.as_written().to_text(), &self.place),
+        }
+    }
+
     /// A map's members or a list's items.
     pub(crate) fn children(&self) -> impl Iterator<Item = &Self> {
         self.items().iter().chain(self.members().map(|(_, member)| member))
@@ -222,12 +265,15 @@ impl Node {
         value.masked()
     }
 
-    /// The value with its tokens filled by `look_up`. A template always gives text, and that text
-    /// is a secret if any part of it is.
+    /// The value with its tokens filled by `look_up`. A token that is a whole value keeps its
+    /// type. Any other template gives text, which is a secret if any part of it is.
     pub fn resolve<E>(
         &self,
         look_up: &mut impl FnMut(&Token, &Place) -> Result<Value, E>,
     ) -> Result<Value, E> {
+        if let Some(token) = self.whole_token() {
+            return look_up(token, &self.place);
+        }
         Ok(match &self.kind {
             NodeKind::Null => Value::Null,
             NodeKind::Bool(flag) => Value::Bool(*flag),

@@ -20,6 +20,11 @@ pub struct Stage {
     pub source: Option<String>,
     /// What has to be fetched before its files are there.
     pub remotes: Vec<Remote>,
+    /// The deployment's assets, and the sources that its provisioner depends on.
+    pub copies: Vec<Copied>,
+    /// The stage whose state it works on, if its deployer keeps any: in v1, the first of its
+    /// provisioner's. Otherwise itself.
+    pub state_owner: String,
     /// The stages that it directly waits for, as indices into [`crate::Deployment::stages`]. It
     /// sees their outputs, and those that they see.
     pub after: Vec<usize>,
@@ -59,8 +64,33 @@ pub struct SecretGrant {
     /// or the merged properties name. Of the modules, only those that it deploys count: the ones in
     /// its namespaces whose `type` is its deployer, or that have none.
     pub named: BTreeSet<String>,
-    /// It has no list, and its project lets a built-in deployer have every secret then.
-    pub all_if_built_in: bool,
+    pub beyond: Beyond,
+}
+
+/// Which further secrets a stage with a built-in deployer gets.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Beyond {
+    /// It has a `secrets:` list.
+    #[default]
+    None,
+    /// Those that its deployer asks for as it reads the sources, such as a Terraform variable's.
+    ThoseItsSourcesName,
+    All,
+}
+
+/// Files of the project that a stage's folder has under another path.
+#[derive(Clone, Debug)]
+pub struct Copied {
+    /// The path of a file or a folder, or a glob.
+    pub source: Node,
+    /// The folder that gets them, each under its path from where the glob starts.
+    pub target: String,
+}
+
+#[derive(Debug)]
+pub struct Asset {
+    pub document: String,
+    pub files: Copied,
 }
 
 /// A git repository at one reference.

@@ -4,7 +4,7 @@
 //! documents that a deployment uses. To support one, act on it in `lower` and remove it here.
 
 use crate::document::Kind::{
-    self, Deployment, Dns, Environment, Integration, Module, Tenant, Workspace,
+    self, Configuration, Deployment, Environment, Integration, Tenant, Workspace,
 };
 use crate::document::Version;
 use crate::stage::PHASES;
@@ -45,6 +45,7 @@ const IN_PIPELINE: &str = "remove it, and make this check in your pipeline";
 const AS_STAGE: &str = "run these scripts as a stage of their own";
 const PIN: &str = "write the versions in the modules";
 const IN_SOURCE: &str = "put these files in the provisioner's source";
+const USE_ENABLED: &str = "set `enabled` in each environment's `overrides.resources`";
 const USE_TOOLS: &str = "choose the program under `tools` in `cofferdam.yaml`";
 const IN_ENVIRONMENT: &str = "v1 merges only those of the workspace and the environments";
 
@@ -52,8 +53,6 @@ const RULES: &[Rule] = &[
     refuse(Deployment, "gates", IN_PIPELINE),
     refuse(Deployment, "promotion", IN_PIPELINE),
     refuse(Deployment, "versions", PIN),
-    refuse(Deployment, "version", PIN),
-    refuse(Deployment, "assets", IN_SOURCE),
     refuse(Deployment, "locking", "use `strategy: delegate` to rely on the tool's own lock")
         .v1()
         .unless(|locking| {
@@ -75,8 +74,7 @@ const RULES: &[Rule] = &[
     warn(Deployment, "properties", IN_ENVIRONMENT).v1(),
     warn(Deployment, "custom", IN_ENVIRONMENT).v1(),
     warn(Tenant, "properties", IN_ENVIRONMENT).v1(),
-    refuse(Workspace, "assets", IN_SOURCE),
-    refuse(Workspace, "execution.*.assets", IN_SOURCE),
+    refuse(Workspace, "resources.*.condition", USE_ENABLED),
     refuse(Workspace, "output_store", REMOVE),
     refuse(Workspace, "output_store_integration", REMOVE),
     refuse(Workspace, "output_store_max_age", REMOVE),
@@ -90,16 +88,17 @@ const RULES: &[Rule] = &[
     ),
     refuse(Workspace, "provisioners.*.output.files", IN_SOURCE),
     refuse(Workspace, "provisioners.*.output.template", IN_SOURCE),
+    refuse(Workspace, "provisioners.*.output.script", AS_STAGE),
     warn(Workspace, "provisioners.*.version", USE_TOOLS),
     warn(Workspace, "provisioners.*.integration", USE_TOOLS),
-    warn(Workspace, "provisioners.*.depends_on", "a deployer mirrors what its source refers to"),
     refuse(Integration, "command", USE_TOOLS),
     refuse(Environment, "promotion", IN_PIPELINE),
     refuse(Environment, "overrides.remotes", REMOVE),
     refuse(Environment, "overrides.includes", IN_SOURCE),
     refuse(Environment, "overrides.output_files", IN_SOURCE),
-    refuse(Module, "services.*.artifact", "give the service an `image`"),
-    refuse(Dns, "zones.*.records.*.output_key", "write `value: ${output:STAGE.KEY}`"),
+    refuse(Environment, "overrides.resources.*.includes", IN_SOURCE),
+    refuse(Environment, "overrides.resources.*.condition", USE_ENABLED),
+    warn(Configuration, "policies", "write them in Rego, under `policy` in `cofferdam.yaml`"),
 ];
 
 pub fn check_spec(kind: Kind, version: Version, spec: &Node, problems: &mut Diagnostics) {

@@ -43,3 +43,10 @@ impl Error {
         Self::Failed(Problem::new(cause.to_string()))
     }
 }
+
+impl From<cofferdam_model::Diagnostic> for Problem {
+    fn from(diagnostic: cofferdam_model::Diagnostic) -> Self {
+        let problem = Self { hint: diagnostic.hint, ..Self::new(diagnostic.message) };
+        diagnostic.place.iter().fold(problem, Self::at)
+    }
+}

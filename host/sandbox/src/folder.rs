@@ -20,7 +20,7 @@ pub enum Entry {
     Folder,
     /// A copy of one of the operator's files.
     Copy(PathBuf),
-    Generated(Vec<u8>),
+    File(PlacedFile),
     Link(PathBuf),
 }
 
@@ -106,16 +106,8 @@ impl StageFolder {
         self.make_folder(Path::new(path).parent().unwrap_or(Path::new("")))?;
         match entry {
             Entry::Folder => self.make_folder(Path::new(path)),
-            Entry::Generated(bytes) => self.write(path, bytes, 0o644, hasher),
-            Entry::Copy(source) => {
-                let is_program = fs_err::metadata(source)?.permissions().mode() & 0o100 != 0;
-                self.write(
-                    path,
-                    &fs_err::read(source)?,
-                    if is_program { 0o755 } else { 0o644 },
-                    hasher,
-                )
-            }
+            Entry::File(file) => self.write(path, file, hasher),
+            Entry::Copy(source) => self.write(path, &PlacedFile::read(source)?, hasher),
             Entry::Link(target)
                 if self.dir.read_link_contents(path).is_ok_and(|it| it == *target) =>
             {
@@ -141,10 +133,10 @@ impl StageFolder {
     fn write(
         &self,
         path: &str,
-        bytes: &[u8],
-        mode: u32,
+        file: &PlacedFile,
         hasher: &mut blake3::Hasher,
     ) -> io::Result<bool> {
+        let (bytes, mode) = (&file.bytes[..], file.mode());
         hasher.update(&mode.to_le_bytes()).update(blake3::hash(bytes).as_bytes());
         let is_alike = |found: cap_std::fs::Metadata| {
             found.is_file()
@@ -205,6 +197,17 @@ impl StageFolder {
 pub struct PlacedFile {
     pub bytes: Vec<u8>,
     pub is_program: bool,
+}
+
+impl PlacedFile {
+    pub(crate) fn read(path: &Path) -> std::io::Result<Self> {
+        let is_program = fs_err::metadata(path)?.permissions().mode() & 0o100 != 0;
+        Ok(Self { bytes: fs_err::read(path)?, is_program })
+    }
+
+    pub fn mode(&self) -> u32 {
+        if self.is_program { 0o755 } else { 0o644 }
+    }
 }
 
 /// The sources and generated files that the last build put in a stage's folder; nothing of a tool's.

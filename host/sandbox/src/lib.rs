@@ -8,6 +8,7 @@ mod bindings;
 mod broker;
 mod capture;
 mod code_cache;
+mod copies;
 mod folder;
 mod grant;
 mod host;

@@ -31,7 +31,7 @@ pub fn check(manifest: &Manifest, settings: &Node) -> Result<(), Diagnostics> {
         .build(schema)
         .map_err(|error| unusable(format!("is not valid: {error}")))?;
 
-    // Whatever a token turns out to be, it gives text.
+    // A token is checked as text, and `with_defaults` makes it so where text is required.
     let Ok(value) = settings.resolve(&mut |_, _| Ok::<_, Infallible>(Value::from("token")));
     let instance = serde_json::from_str(&value.masked().to_json())
         .map_err(|it| unusable(format!("failed: {it}")))?;
@@ -134,7 +134,38 @@ pub fn with_defaults(manifest: &Manifest, settings: &Node) -> Node {
                 .or_insert_with(|| node(default, &settings.place));
         }
     }
-    settings
+    manifest.settings.iter().fold(settings, |settings, schema| with_texts(&settings, schema))
+}
+
+/// Has each token give text, unless the schema leaves its type open.
+fn with_texts(node: &Node, schema: &Json) -> Node {
+    let open = Json::Null;
+    match &node.kind {
+        NodeKind::Template(_)
+            if schema.as_object().is_some_and(|rules| {
+                ["type", "enum", "const", "$ref", "anyOf", "oneOf"]
+                    .iter()
+                    .any(|rule| rules.contains_key(*rule))
+            }) =>
+        {
+            node.to_text()
+        }
+        NodeKind::List(items) => {
+            let schema = schema.get("items").unwrap_or(&open);
+            Node::list(items.iter().map(|item| with_texts(item, schema)), &node.place)
+        }
+        NodeKind::Map(members) => {
+            let members = members.iter().map(|(key, member)| {
+                let own = schema.get("properties").and_then(|properties| properties.get(key));
+                (
+                    key,
+                    with_texts(member, own.or(schema.get("additionalProperties")).unwrap_or(&open)),
+                )
+            });
+            Node::map(members, &node.place)
+        }
+        _ => node.clone(),
+    }
 }
 
 /// Each setting that has a default, with it.

@@ -1,13 +1,10 @@
 //! The part of a compose document that a module's `services` describe.
 
-use std::collections::BTreeSet;
-
-use cofferdam_sdk::{Error, Optional, Result, Secret, Value, inputs, log, pointer};
+use cofferdam_sdk::{Error, Result, Value, inputs, log, pointer};
 use cofferdam_shapes::is_empty;
-use cofferdam_shapes::services::{self, Module};
+use cofferdam_shapes::services::Module;
 
-use super::Values;
-use super::interpolate::Interpolator;
+use super::Texts;
 use crate::tree::{self, concat, set};
 
 /// What a module's own `configuration` can add to the document.
@@ -16,20 +13,12 @@ const SECTIONS: [&str; 4] = ["networks", "volumes", "configs", "secrets"];
 pub struct Generator<'a> {
     /// All those of the namespace.
     modules: &'a [Module],
-    values: &'a Values,
-    is_v1: bool,
-    hides_pending: bool,
+    texts: Texts<'a>,
 }
 
 impl<'a> Generator<'a> {
-    pub fn new(modules: &'a [Module], values: &'a Values) -> Result<Self> {
-        let is_v1 = inputs::parse::<String>("/platform/api_version")?.ends_with("v1");
-        Ok(Self { modules, values, is_v1, hides_pending: false })
-    }
-
-    /// Has a value that waits for an upstream stage count as a secret.
-    pub fn hiding_what_is_pending(self) -> Self {
-        Self { hides_pending: true, ..self }
+    pub fn new(modules: &'a [Module], texts: Texts<'a>) -> Self {
+        Self { modules, texts }
     }
 
     pub fn module(&self, module: &Module) -> Result<Value> {
@@ -37,16 +26,16 @@ impl<'a> Generator<'a> {
         let configuration = format!("{}/configuration", module.pointer);
         for key in inputs::keys(&configuration)? {
             if SECTIONS.contains(&key.as_str()) {
-                set(&mut document, &[&key], self.get(&pointer::child(&configuration, &key))?);
-            } else if self.hides_pending {
+                set(&mut document, &[&key], self.texts.get(&pointer::child(&configuration, &key))?);
+            } else if self.warns() {
                 let name = &module.name;
                 log::warning(format!("`{key}` in the `configuration` of `{name}` has no effect"));
             }
         }
         for at in inputs::children(&format!("{}/services", module.pointer))? {
-            let written = self.get(&at)?;
+            let written = self.texts.get(&at)?;
             let service = self.service(module, &at, &written, &mut document)?;
-            let key = services::key(&module.name, &tree::text(&written, "/name"));
+            let key = module.key(&tree::text(&written, "/name"));
             set(&mut document, &["services", &key], service);
         }
         Ok(document)
@@ -73,12 +62,23 @@ impl<'a> Generator<'a> {
             self.dependency(module, &tree::text(name, ""))
                 .map_err(|error| error.at_input(format!("{at}/depends_on/{index}")))
         });
-        let needed = BTreeSet::from_iter(needed.collect::<Result<Vec<_>>>()?.concat());
-        put("depends_on", needed.into_iter().collect());
+        let mut keys = Vec::new();
+        for key in needed.collect::<Result<Vec<_>>>()?.concat() {
+            if !keys.contains(&key) {
+                keys.push(key);
+            }
+        }
+        put("depends_on", keys.into_iter().collect());
         put("volumes", listed("mounts").map(|it| mount(module, it, document)).collect());
         if let Some(check) = written.get("healthcheck").filter(|it| !it.is_null()) {
-            let check = healthcheck(check).map_err(|it| it.at_input(format!("{at}/healthcheck")));
-            put("healthcheck", check?);
+            match healthcheck(check) {
+                Some(check) => put("healthcheck", check),
+                None if self.warns() => log::warning(format!(
+                    "the health check of `{}` has no effect; give it a `command`, or `type: http` or `type: tcp` with a `target`",
+                    module.key(&tree::text(written, "/name"))
+                )),
+                None => {}
+            }
         }
         for (key, value) in written.get("configuration").into_iter().flat_map(Value::members) {
             set(&mut service, &[key], value.clone());
@@ -91,20 +91,28 @@ impl<'a> Generator<'a> {
         Ok(service)
     }
 
-    /// The keys for `service`, `@module/service` or `@module`, which stands for all that it has.
+    /// The document is made twice, and what it lacks is told once.
+    fn warns(&self) -> bool {
+        matches!(self.texts, Texts::ForFile)
+    }
+
+    /// The keys for `service`, `@module/service` or `@module`. That stands for the service of the
+    /// module's own name, or else for all that it has.
     fn dependency(&self, own: &Module, written: &str) -> Result<Vec<String>> {
-        let (module, service) = match written.strip_prefix('@') {
+        let (name, service) = match written.strip_prefix('@') {
             Some(other) => other.split_once('/').map_or((other, None), |(m, s)| (m, Some(s))),
-            None => (own.name.as_str(), Some(written)),
+            None => (own.prefix.as_str(), Some(written)),
         };
+        let by_prefix = self.modules.iter().find(|module| module.prefix == name);
         let mut keys = Vec::new();
-        for module in self.modules.iter().filter(|it| it.name == module) {
-            for at in inputs::children(&format!("{}/services", module.pointer))? {
-                let name: String = inputs::parse(&format!("{at}/name"))?;
-                if service.is_none_or(|service| service == name) {
-                    keys.push(services::key(&module.name, &name));
-                }
+        if let Some(module) =
+            by_prefix.or(self.modules.iter().find(|module| module.is_called(name)))
+        {
+            let mut services = module.services()?;
+            if service.is_some() || services.contains(&module.prefix) {
+                services.retain(|it| it == service.unwrap_or(&module.prefix));
             }
+            keys.extend(services.iter().map(|service| module.key(service)));
         }
         if keys.is_empty() {
             return Err(Error::invalid(format!("there is no service `{written}` to depend on"))
@@ -112,84 +120,51 @@ impl<'a> Generator<'a> {
         }
         Ok(keys)
     }
-
-    fn get(&self, at: &str) -> Result<Value> {
-        match inputs::get(at) {
-            Err(Error::NotYetKnown) if self.hides_pending => {
-                let keys = inputs::keys(at)?;
-                let members = keys.iter().map(|key| self.get(&pointer::child(at, key)));
-                let members = members.collect::<Result<Vec<_>>>()?;
-                Ok(match keys.first().map(String::as_str) {
-                    None => Value::Secret(Secret::join(&[])),
-                    Some("0") => Value::List(members),
-                    Some(_) => Value::map(keys.into_iter().zip(members)),
-                })
-            }
-            Ok(mut value) if self.is_v1 => self.fill(&mut value, at).map(|()| value),
-            other => other,
-        }
-    }
-
-    /// v1 has no tokens for most keys, and writes Compose's `${KEY}` there.
-    fn fill(&self, value: &mut Value, at: &str) -> Result {
-        match value {
-            Value::Text(text) if text.contains('$') && !has_dollar_from_token(at)? => {
-                let look_up = |name: &str| self.values.get(name);
-                let filled = Interpolator { look_up: &look_up, bare_names: false }.fill(text);
-                *value = filled.map_err(|error| error.at_input(at))?;
-            }
-            Value::List(items) => {
-                for (index, item) in items.iter_mut().enumerate() {
-                    self.fill(item, &format!("{at}/{index}"))?;
-                }
-            }
-            Value::Map(members) => {
-                for (key, member) in members.iter_mut().filter(|(key, _)| *key != "description") {
-                    self.fill(member, &pointer::child(at, key))?;
-                }
-            }
-            _ => {}
-        }
-        Ok(())
-    }
 }
 
-/// Whether a token brought a `$` into this input, which must then stay as it is.
-fn has_dollar_from_token(at: &str) -> Result<bool> {
-    // What is not written anywhere is part of a token's value.
-    let values = inputs::get(&format!("/tokens{at}")).optional()?;
-    Ok(values.is_none_or(|it| it.items().iter().any(|value| tree::text(value, "").contains('$'))))
+/// The volume that a mount is, unless it is a path. `prefix` stands for its module.
+pub fn volume_name(namespace: &str, prefix: &str, mount: &Value) -> Option<String> {
+    let given = |key| mount.get(key).filter(|it| !it.is_null());
+    let name = match (given("volume_ref"), given("source_path")) {
+        (None, Some(_)) => return None,
+        (reference, _) => {
+            reference.or(given("name")).map_or("data".into(), |it| tree::text(it, ""))
+        }
+    };
+    Some(format!("{namespace}_{prefix}_{name}"))
 }
 
 /// `SOURCE:TARGET`. A mount with no `source_path` is a volume, which the document then declares.
 fn mount(module: &Module, mount: &Value, document: &mut Value) -> Value {
     let given = |key| mount.get(key).filter(|it| !it.is_null());
-    let source = match (given("volume_ref"), given("source_path")) {
-        (None, Some(Value::Text(path))) if !path.starts_with(['.', '/', '~']) => {
-            let is_volume = document.get("volumes").is_some_and(|it| it.get(path).is_some());
-            if is_volume { path.clone() } else { format!("./{path}") }.into()
-        }
-        (None, Some(path)) => path.clone(),
-        (reference, _) => {
-            let name = reference.or(given("name")).map_or("data".into(), |it| tree::text(it, ""));
-            let volume = format!("{}_{}_{name}", module.namespace, module.name);
+    let source = match (volume_name(&module.namespace, &module.prefix, mount), given("source_path"))
+    {
+        (Some(volume), _) => {
             if document.get("volumes").and_then(|it| it.get(&volume)).is_none() {
                 set(document, &["volumes", &volume], Value::Map(Default::default()));
             }
             volume.into()
         }
+        (None, Some(Value::Text(path))) if !path.starts_with(['.', '/', '~', '$']) => {
+            let is_volume = document.get("volumes").is_some_and(|it| it.get(path).is_some());
+            if is_volume { path.clone() } else { format!("./{path}") }.into()
+        }
+        (None, path) => path.cloned().unwrap_or_default(),
     };
     concat(&[source, ":".into(), given("target_path").cloned().unwrap_or("/data".into())])
 }
 
-fn healthcheck(written: &Value) -> Result<Value> {
+/// `None` if it names nothing to run.
+fn healthcheck(written: &Value) -> Option<Value> {
     let given = |key| written.get(key).filter(|it| !it.is_null());
     let shell = |program: &str, words: Vec<Value>| {
         let line = [vec![program.into()], words, vec![" || exit 1".into()]].concat();
         vec!["CMD-SHELL".into(), concat(&line)]
     };
     let command = given("command").map_or(&[][..], Value::items);
-    let test = match (&*tree::text(written, "/type"), given("target").or(given("endpoint"))) {
+    // strata passes over an `endpoint`, so projects have ones that are only a path.
+    let endpoint = given("endpoint").filter(|endpoint| !tree::text(endpoint, "").starts_with('/'));
+    let test = match (&*tree::text(written, "/type"), given("target").or(endpoint)) {
         _ if !command.is_empty() => [&["CMD".into()], command].concat(),
         ("http", Some(target)) => shell("curl -sf ", vec![shell_word(target)]),
         ("tcp", Some(Value::Text(target))) => {
@@ -197,10 +172,7 @@ fn healthcheck(written: &Value) -> Result<Value> {
             shell("nc -z ", vec![shell_word(&host.into()), " ".into(), shell_word(&port.into())])
         }
         ("tcp", Some(port)) => shell("nc -z localhost ", vec![shell_word(port)]),
-        _ => {
-            return Err(Error::invalid("this health check has nothing to run")
-                .hint("give it a `command`, or `type: http` or `type: tcp` with a `target`"));
-        }
+        _ => return None,
     };
     let mut check = Value::map([("test", Value::List(test))]);
     for key in ["interval", "timeout", "retries"] {
@@ -212,7 +184,7 @@ fn healthcheck(written: &Value) -> Result<Value> {
             None => {}
         }
     }
-    Ok(check)
+    Some(check)
 }
 
 fn shell_word(value: &Value) -> Value {

@@ -10,8 +10,15 @@ const MAX_DEPTH: usize = 20;
 pub struct Interpolator<'a> {
     /// Gives text or a secret.
     pub look_up: &'a dyn Fn(&str) -> Result<Option<Value>>,
-    /// Whether `$KEY` counts, without braces.
-    pub bare_names: bool,
+    pub bare: Bare,
+}
+
+/// When `$KEY` counts, without braces.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Bare {
+    Always,
+    /// Otherwise it stays as it is: it is more likely part of a password, or for a shell.
+    IfSet,
 }
 
 impl Interpolator<'_> {
@@ -30,7 +37,10 @@ impl Interpolator<'_> {
                     (self.braced(&after[1..end], depth)?, end + 1)
                 }
                 _ => match leading_name(after) {
-                    name if name.is_empty() || !self.bare_names => ("$".into(), 0),
+                    "" => ("$".into(), 0),
+                    name if self.bare == Bare::IfSet && (self.look_up)(name)?.is_none() => {
+                        ("$".into(), 0)
+                    }
                     name => (self.braced(name, depth)?, name.len()),
                 },
             };
@@ -106,7 +116,7 @@ mod tests {
         let look_up = |name: &str| {
             Ok([("A", "a$B"), ("EMPTY", "")].iter().find(|it| it.0 == name).map(|it| it.1.into()))
         };
-        match (Interpolator { look_up: &look_up, bare_names: true }).fill(text) {
+        match (Interpolator { look_up: &look_up, bare: Bare::Always }).fill(text) {
             Ok(value) => tree::text(&value, ""),
             Err(error) => format!("error: {}", error.problem().unwrap().message),
         }

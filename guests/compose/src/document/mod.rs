@@ -5,6 +5,7 @@ mod generated;
 mod interpolate;
 mod paths;
 mod proposal;
+mod texts;
 mod values;
 mod written;
 mod yaml;
@@ -13,17 +14,20 @@ use cofferdam_sdk::{
     Error, Escape, IndexMap, Result, Value, escaped, files, inputs, path, pointer,
 };
 use cofferdam_shapes::services::{self, Module};
+use cofferdam_shapes::{is_only_built, is_v1, module_files};
 
 use crate::mode::Mode;
 use crate::tree;
 use generated::Generator;
+pub use generated::volume_name;
 use paths::Paths;
 pub use proposal::propose;
+use texts::Texts;
 pub use values::Values;
 
 pub struct Namespace {
     pub name: String,
-    modules: Vec<Module>,
+    pub modules: Vec<Module>,
     /// The operator's own file, in place of generated services.
     compose_file: Option<String>,
 }
@@ -71,12 +75,13 @@ impl Namespace {
             let (mut part, folder) = match &self.compose_file {
                 Some(file) => (written::read(file, &values, mode)?, path::parent(file).to_owned()),
                 None => {
-                    let part = Generator::new(&self.modules, &values)?.module(module)?;
+                    let part =
+                        Generator::new(&self.modules, Texts::Filled(&values)).module(module)?;
                     (with_plain_environments(part, mode), source_folder(module)?)
                 }
             };
             values.require_known()?;
-            let paths = Paths::new(module, folder)?;
+            let paths = Paths::new(module, &self.modules, folder)?;
             for service in tree::children(part.get_mut("services")) {
                 env_file::inline(service, &paths, &values, mode)?;
             }
@@ -87,19 +92,17 @@ impl Namespace {
         Ok(document)
     }
 
-    /// The document as a person would write it: paths as they were, and `${KEY}` for each secret.
-    fn to_text(&self, values: &Values) -> Result<String> {
+    /// The document as strata writes it: paths as they were, and `${KEY}` for each secret.
+    fn to_text(&self) -> Result<String> {
         if let Some(file) = &self.compose_file {
             return files::read_text(file);
         }
-        let generator = Generator::new(&self.modules, values)?.hiding_what_is_pending();
+        let generator = Generator::new(&self.modules, Texts::ForFile);
         let mut whole = Value::Null;
         for module in &self.modules {
             merge(&mut whole, generator.module(module)?, module)?;
         }
-        let whole = with_plain_environments(whole, Mode::Compose);
-        let whole = escaped(&whole, &Escape::Dollar).replace_secrets(|keys, _| placeholder(keys));
-        Ok(yaml::write(&whole))
+        Ok(yaml::write(&with_plain_environments(whole, Mode::Compose).masked()))
     }
 }
 
@@ -116,23 +119,24 @@ pub fn write_all(namespaces: &[Namespace], is_mirrored: bool) -> Result {
             }
         };
         for module in &namespace.modules {
-            for (source, target) in paths::copies(module)? {
-                write(&target, files::read(&source)?)?;
+            let mut copies = module_files::listed(module)?;
+            let source: Option<String> = inputs::parse(&format!("{}/source/path", module.pointer))?;
+            // The project's own files are what a deploy mounts, but v2 has them in a build too.
+            if let Some(source) = source.filter(|source| source != ".")
+                && is_only_built()?
+                && !is_v1()?
+                && files::is_folder(&source)?
+            {
+                copies.splice(..0, module_files::below(&source, ".")?);
+            }
+            for copy in copies {
+                write(&path::join(&module.name, &copy.target), files::read(&copy.source)?)?;
             }
         }
-        write("docker-compose.yml", namespace.to_text(&values)?.into())?;
+        write("docker-compose.yml", namespace.to_text()?.into())?;
         write(".env", values.to_env_file()?.into())?;
     }
     Ok(())
-}
-
-/// An environment entry goes by its own key, and anything else by its place.
-fn placeholder(keys: &[String]) -> cofferdam_sdk::Plain {
-    let name = match keys {
-        [.., parent, key] if parent == "environment" => key.clone(),
-        _ => keys[1..].join("_").to_uppercase(),
-    };
-    format!("${{{}}}", name.replace(|c: char| !c.is_ascii_alphanumeric(), "_")).into()
 }
 
 fn source_folder(module: &Module) -> Result<String> {

@@ -6,6 +6,7 @@
 use std::path::Path;
 
 use cofferdam_sdk::{Error, Result, Value, files, inputs, path};
+use cofferdam_shapes::module_files::{self, Copy};
 use cofferdam_shapes::services::Module;
 
 use super::Document;
@@ -17,41 +18,23 @@ pub struct Paths<'a> {
     folder: String,
     root: String,
     stage_folder: String,
-    copies: Vec<(String, String)>,
-}
-
-/// Each file that the module's `files` name, with its target.
-pub fn copies(module: &Module) -> Result<Vec<(String, String)>> {
-    let mut copies = Vec::new();
-    for at in inputs::children(&format!("{}/files", module.pointer))? {
-        let source: String = inputs::parse(&format!("{at}/source"))?;
-        let written: String = inputs::parse(&format!("{at}/target"))?;
-        let mut target = path::resolve(".", &written).unwrap_or_default();
-        if files::kind(&source)?.is_none() {
-            return Err(Error::invalid(format!("`{source}` does not exist")).at_input(at));
-        } else if (written.ends_with('/') || target == ".") && files::is_file(&source)? {
-            target = path::join(&target, source.rsplit('/').next().unwrap_or_default());
-        }
-        collect(source, target, &mut copies)?;
-    }
-    Ok(copies)
-}
-
-fn collect(source: String, target: String, copies: &mut Vec<(String, String)>) -> Result {
-    if files::is_file(&source)? {
-        copies.push((source, target));
-        return Ok(());
-    }
-    files::entries(&source)?.iter().try_for_each(|(name, _)| {
-        collect(path::join(&source, name), path::join(&target, name), copies)
-    })
+    copies: Vec<Copy>,
+    /// The namespace's modules, each of which has a folder in a build.
+    siblings: &'a [Module],
 }
 
 impl<'a> Paths<'a> {
-    pub fn new(module: &'a Module, folder: String) -> Result<Self> {
+    pub fn new(module: &'a Module, siblings: &'a [Module], folder: String) -> Result<Self> {
         let (root, stage_folder) =
             (inputs::parse("/run/root")?, inputs::parse("/run/stage_folder")?);
-        Ok(Self { module, folder, root, stage_folder, copies: copies(module)? })
+        Ok(Self {
+            module,
+            folder,
+            root,
+            stage_folder,
+            copies: module_files::listed(module)?,
+            siblings,
+        })
     }
 
     pub fn refusal(&self, message: impl Into<String>) -> Error {
@@ -72,16 +55,39 @@ impl<'a> Paths<'a> {
         }
         let target = path::resolve(".", written).filter(|it| it != ".");
         let (base, relative) = match target {
-            Some(target) if let Some(copy) = self.copies.iter().find(|it| it.1 == target) => {
-                (self.root.clone(), copy.0.as_str())
+            Some(target) if let Some(copy) = self.copies.iter().find(|it| it.target == target) => {
+                (self.root.clone(), copy.source.as_str())
             }
             // Only the build's folder has several `files` side by side.
-            Some(target) if self.copies.iter().any(|it| Path::new(&it.1).starts_with(&target)) => {
-                (format!("{}/{}", self.stage_folder, self.module.namespace), written)
+            Some(target)
+                if self.copies.iter().any(|it| Path::new(&it.target).starts_with(&target)) =>
+            {
+                (format!("{}/{}", self.stage_folder, self.module.folder()), written)
             }
+            Some(target) if let Some(path) = self.in_module_folder(&target)? => return Ok(path),
             _ => (format!("{}/{}", self.root, self.folder), written),
         };
         Ok(path::resolve(&base, relative).map_or(written.to_owned(), |it| format!("/{it}")))
+    }
+
+    /// strata runs Docker in the namespace's folder of a build, so a path may start with a module's.
+    fn in_module_folder(&self, target: &str) -> Result<Option<String>> {
+        let (first, rest) = target.split_once('/').unwrap_or((target, ""));
+        let Some(module) = self.siblings.iter().find(|module| module.name == first) else {
+            return Ok(None);
+        };
+        if files::kind(&path::join(&self.folder, target))?.is_some() {
+            return Ok(None);
+        }
+        if module_files::listed(module)?
+            .iter()
+            .any(|copy| Path::new(&copy.target).starts_with(rest))
+        {
+            return Ok(Some(format!("{}/{}/{target}", self.stage_folder, module.namespace)));
+        }
+        let source: Option<String> = inputs::parse(&format!("{}/source/path", module.pointer))?;
+        let in_source = files::existing(source.and_then(|source| path::resolve(&source, rest)))?;
+        Ok(in_source.first().map(|path| format!("{}/{path}", self.root)))
     }
 
     fn resolve(&self, value: Option<&mut Value>) -> Result {

@@ -2,7 +2,7 @@
 
 use cofferdam_sdk::{Error, IndexMap, Result, Value};
 
-use super::interpolate::{Interpolator, split_entry};
+use super::interpolate::{Bare, Interpolator, split_entry};
 use super::yaml::{self, Kind, Node};
 use super::{Values, plain_entry};
 use crate::mode::Mode;
@@ -119,7 +119,7 @@ impl File<'_> {
         text: &str,
         line: u32,
     ) -> Result<Value> {
-        let filled = Interpolator { look_up, bare_names: true }.fill(text);
+        let filled = Interpolator { look_up, bare: Bare::Always }.fill(text);
         filled.map_err(|error| error.at_line(self.file, line))
     }
 }

@@ -8,6 +8,7 @@ use std::collections::BTreeSet;
 
 use cofferdam_sdk::{Command, Error, Result, Value};
 
+use crate::docker;
 use crate::mode::Mode;
 pub use owner::{Address, Owner};
 
@@ -103,7 +104,7 @@ pub fn survey(mode: Mode, owner: &Owner, stacks: &[&str]) -> Result<Vec<Live>> {
 
 /// The short IDs of what has all these labels.
 pub fn list(command: &str, labels: &[(&str, &str)]) -> Result<BTreeSet<String>> {
-    let command = Command::new(command).fill_each("label", labels.iter().map(|it| it.0));
+    let command = docker::command(command).fill_each("label", labels.iter().map(|it| it.0));
     ids(&command.fill_each("value", labels.iter().map(|it| it.1)))
 }
 
@@ -124,7 +125,7 @@ fn inspect(
         if ids.is_empty() {
             return Ok(Vec::new());
         }
-        match Command::new(command).fill_each("id", &ids).run() {
+        match docker::command(command).fill_each("id", &ids).run() {
             Err(Error::ToolFailed(_)) if failed_on.as_ref() != Some(&ids) => failed_on = Some(ids),
             found => return Ok(ids.into_iter().zip(readable(found?)?).collect()),
         }

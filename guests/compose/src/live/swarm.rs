@@ -2,9 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use cofferdam_sdk::{Command, Result, Value};
+use cofferdam_sdk::{Result, Value};
 
 use super::{Address, Condition, Live, Ownership, ids, readable};
+use crate::docker;
 use crate::mode::Mode;
 use crate::tree::{take, text};
 
@@ -51,12 +52,12 @@ pub fn read(
 
 /// The tasks of these services, oldest first, each with its ID.
 fn tasks<'a>(services: impl Iterator<Item = &'a String>) -> Result<Vec<(String, Value)>> {
-    let listed = ids(&Command::new("task-ls").fill_each("id", services))?;
+    let listed = ids(&docker::command("task-ls").fill_each("id", services))?;
     if listed.is_empty() {
         return Ok(Vec::new());
     }
     // While a service crashes, Swarm forgets old tasks too often for every one to be found.
-    let found = Command::new("task-inspect").fill_each("id", listed).outcome()?.captured;
+    let found = docker::command("task-inspect").fill_each("id", listed).outcome()?.captured;
     let mut tasks = readable(found)?;
     tasks.retain(|task| text(task, "/DesiredState") != "remove");
     tasks.sort_by_key(|task| text(task, "/CreatedAt").replace('Z', ""));

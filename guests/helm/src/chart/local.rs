@@ -2,9 +2,11 @@
 
 use std::path::Path;
 
-use cofferdam_sdk::files::{self, Kind};
-use cofferdam_sdk::{Error, Result, path};
+use cofferdam_sdk::{Error, Result, files, path};
+use cofferdam_shapes::module_files::{self, Copy};
+use cofferdam_shapes::services::Module;
 use serde::Deserialize;
+use serde::de::DeserializeOwned;
 
 use super::{Repositories, is_exact, is_loopback_registry};
 use crate::names::digest;
@@ -15,6 +17,8 @@ pub struct Local {
     incomplete: Vec<Incomplete>,
     /// Its own folder, and those of the dependencies that it takes from the project.
     folders: Vec<String>,
+    /// The module's `files`, which become part of it.
+    added: Vec<Copy>,
     /// Set if the mirror will not do. Helm then works on a copy, below this folder.
     copy: Option<String>,
 }
@@ -40,16 +44,17 @@ struct Dependency {
 }
 
 impl Local {
-    pub fn read(folder: String, source: &str, generated: &[String]) -> Result<Self> {
+    pub fn read(folder: String, module: &Module, generated: &[String]) -> Result<Self> {
         if !files::is_file(&path::join(&folder, "Chart.yaml"))? {
             return Err(Error::invalid(format!("`{folder}` has no `Chart.yaml`"))
-                .at_input(format!("{source}/source_path"))
+                .at_input(format!("{}/source/source_path", module.pointer))
                 .hint("name a chart's folder, or use `chart_repository` and `chart_name`"));
         }
         let mut chart = Self {
             folder: folder.clone(),
             incomplete: Vec::new(),
             folders: Vec::new(),
+            added: module_files::listed(module)?,
             copy: None,
         };
         let mut requirements = String::new();
@@ -59,7 +64,8 @@ impl Local {
         // generate there, and a dependency that was fetched before `Chart.yaml` dropped it.
         let holds_ours = chart.folder == "."
             || generated.iter().any(|it| Path::new(it).starts_with(&chart.folder));
-        if holds_ours || !chart.incomplete.is_empty() {
+        requirements.extend(chart.added.first().map(|_| module.folder()));
+        if holds_ours || !chart.incomplete.is_empty() || !chart.added.is_empty() {
             chart.copy = Some(format!(".charts/{}", digest(&requirements)));
         }
         Ok(chart)
@@ -108,15 +114,16 @@ impl Local {
 
     /// Makes the copy, if it needs one.
     pub fn write_copy(&self) -> Result {
-        let mut folders = if self.copy.is_some() { self.folders.clone() } else { Vec::new() };
-        while let Some(folder) = folders.pop() {
-            for (name, kind) in files::entries(&folder)? {
-                let entry = path::join(&folder, &name);
-                match kind {
-                    Kind::Folder => folders.push(entry),
-                    Kind::File => files::write(&self.staged(&entry), files::read(&entry)?)?,
-                }
+        if self.copy.is_none() {
+            return Ok(());
+        }
+        for folder in &self.folders {
+            for file in module_files::below(folder, &self.staged(folder))? {
+                files::write(&file.target, files::read(&file.source)?)?;
             }
+        }
+        for file in &self.added {
+            files::write(&path::join(&self.path(), &file.target), files::read(&file.source)?)?;
         }
         Ok(())
     }
@@ -170,11 +177,13 @@ impl Dependency {
 }
 
 fn dependencies(file: &str) -> Result<Vec<Dependency>> {
-    match serde_saphyr::from_str::<Option<Requirements>>(&files::read_text(file)?) {
-        Ok(read) => Ok(read.and_then(|it| it.dependencies).unwrap_or_default()),
-        Err(error) => {
-            let line = error.location().and_then(|it| it.line().try_into().ok()).unwrap_or(1);
-            Err(Error::invalid(error.without_snippet().to_string()).at_line(file, line))
-        }
-    }
+    let requirements: Option<Requirements> = read_yaml(file)?;
+    Ok(requirements.and_then(|it| it.dependencies).unwrap_or_default())
+}
+
+pub fn read_yaml<T: DeserializeOwned>(file: &str) -> Result<T> {
+    serde_saphyr::from_str(&files::read_text(file)?).map_err(|error| {
+        let line = error.location().and_then(|it| it.line().try_into().ok()).unwrap_or(1);
+        Error::invalid(error.without_snippet().to_string()).at_line(file, line)
+    })
 }

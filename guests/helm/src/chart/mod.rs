@@ -4,9 +4,10 @@ mod local;
 mod remote;
 
 use cofferdam_sdk::{Command, Error, IndexMap, Result, Value, inputs};
+use cofferdam_shapes::module_files;
 use cofferdam_shapes::services::Module;
 
-pub use local::Local;
+pub use local::{Local, read_yaml};
 pub use remote::Remote;
 
 pub enum Chart {
@@ -19,7 +20,15 @@ impl Chart {
     pub fn of(module: &Module, generated: &[String]) -> Result<Self> {
         let source = format!("{}/source", module.pointer);
         match inputs::parse::<Option<String>>(&format!("{source}/path"))? {
-            Some(path) => Local::read(path, &source, generated).map(Self::Local),
+            Some(path) => Local::read(path, module, generated).map(Self::Local),
+            None if module_files::listed(module)?
+                .iter()
+                .any(|file| file.target == "values.yaml") =>
+            {
+                Err(Error::invalid("`files` cannot give a remote chart its `values.yaml`")
+                    .at_input(format!("{}/files", module.pointer))
+                    .hint("list the file in the provisioner's `values_files`"))
+            }
             None => Remote::read(source).map(Self::Remote),
         }
     }

@@ -19,6 +19,9 @@ impl Run<'_> {
         let mut errors = Vec::new();
         for (index, address) in ours {
             let stage = self.stage(index);
+            if self.state_owner(index) != stage.name {
+                continue;
+            }
             match owners.get(address) {
                 Some(owner) => {
                     errors.push((index, shared_with(owner, &stage.name).at(&stage.place)))
@@ -38,7 +41,8 @@ impl Run<'_> {
     pub(super) fn check_late_address(&self, index: usize) -> Result<(), Diagnostic> {
         let Some(address) = self.address(index) else { return Ok(()) };
         let sibling = (0..self.parts.len())
-            .find(|other| *other != index && self.address(*other) == Some(address));
+            .filter(|other| self.state_owner(*other) != self.state_owner(index))
+            .find(|other| self.address(*other) == Some(address));
         let sibling =
             sibling.map(|other| format!("{}/{}", self.deployment.name, self.stage(other).name));
         let owner = sibling.or_else(|| self.addresses_elsewhere().remove(address));

@@ -62,11 +62,9 @@ impl Run<'_> {
             .chain(deployment.hooks.values())
             .map(|it| it.description.as_written())
             .collect();
-        let rules = format!(
-            "{:?}",
-            (&stage.steps, stage.continues_on_failure, stage.secrets.all_if_built_in)
-        )
-        .into();
+        let rules =
+            format!("{:?}", (&stage.steps, stage.continues_on_failure, stage.secrets.beyond))
+                .into();
         for (part, value) in [
             (
                 "stage",

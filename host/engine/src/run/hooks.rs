@@ -50,6 +50,7 @@ impl Run<'_> {
             journal: log.clone(),
             command: self.goal().command(),
             is_ahead: false,
+            has_former_names: false,
             arguments: Vec::new(),
         })?;
         self.judge_stage(&Subject { stage: hook, deployer: &deployer, instance: &instance, log })?;

@@ -8,6 +8,7 @@ mod forward;
 mod gates;
 mod health;
 mod hooks;
+mod named_secrets;
 mod outputs;
 mod preflight;
 mod request;
@@ -74,6 +75,8 @@ struct Part {
     disabled: Option<String>,
     /// Whether a stage that runs will see its outputs.
     is_needed: bool,
+    /// The secrets that its sources name, and its documents do not.
+    named_secrets: std::collections::BTreeSet<String>,
     consult: Consult,
     /// As the run found it.
     record: Record,
@@ -219,13 +222,22 @@ impl Run<'_> {
         self.parts[index].ancestors.iter().map(given).collect()
     }
 
+    /// The folder in which the stage's tools keep their state.
+    fn tool_state(&self, index: usize) -> std::path::PathBuf {
+        self.host.layout.tool_state(&self.deployment.name, self.state_owner(index))
+    }
+
+    fn state_owner(&self, index: usize) -> &str {
+        self.parts[index].deployer.state_owner(self.stage(index))
+    }
+
     fn binding(&self, index: usize, upstream: Vec<Arc<Outputs>>) -> Binding {
-        let (part, stage) = (&self.parts[index], self.stage(index));
+        let part = &self.parts[index];
         Binding {
             host: self.host_of(index).clone(),
             deployer: part.deployer.clone(),
             deployment: self.deployment.clone(),
-            stage: stage.clone(),
+            stage: self.with_named_secrets(index),
             settings: part.settings.clone(),
             fetched: self.fetched.clone(),
             upstream: upstream.into_iter().chain(self.foreign.iter().cloned()).collect(),
@@ -233,6 +245,7 @@ impl Run<'_> {
             journal: part.log.clone(),
             command: if part.is_selected { self.goal().command() } else { "output" },
             is_ahead: false,
+            has_former_names: part.record.has_former_names(),
             arguments: if self.takes_arguments(index) {
                 self.request.arguments.clone()
             } else {
@@ -248,10 +261,13 @@ impl Run<'_> {
 
     /// Before its turn, when the outputs upstream are all still to come.
     fn instantiate(&self, index: usize) -> Result<Instance, StepError> {
-        Instance::new(self.binding(
-            index,
-            self.upstream(index, |it| self.outputs(it, IndexMap::new(), Pending::All)),
-        ))
+        Instance::new(self.binding_so_far(index))
+    }
+
+    /// Stages upstream that have yet to run may give any output.
+    fn binding_so_far(&self, index: usize) -> Binding {
+        let pending = |stage| self.outputs(stage, IndexMap::new(), Pending::All);
+        self.binding(index, self.upstream(index, pending))
     }
 
     fn report(&self, extra: Option<StageReport>) -> Report {

@@ -3,7 +3,7 @@
 use std::sync::atomic::Ordering;
 
 use cofferdam_model::{Diagnostic, Step};
-use cofferdam_sandbox::{Footprint, State, StateHome, StepError, Trust};
+use cofferdam_sandbox::{Binding, Footprint, Instance, State, StateHome, StepError, Trust};
 
 use super::ending::not_there;
 use super::turn::{Stepped, Turn};
@@ -43,9 +43,10 @@ impl Run<'_> {
         }
         let mut instance = self.instantiate(index)?;
         if !takes_part {
-            return self.unless_waiting(
+            self.unless_waiting(
                 instance.validate_workspace().map(|it| self.note_target(index, &it)),
-            );
+            )?;
+            return if self.goal() == Goal::Validate { self.check_build(index) } else { Ok(()) };
         }
         self.require_confinement(index).map_err(StepError::Refused)?;
         self.judge_stage(&self.subject(index, &instance))?;
@@ -67,6 +68,13 @@ impl Run<'_> {
             );
         }
         self.unless_waiting(instance.validate_environment())
+    }
+
+    /// So that `validate` finds whatever `build` would refuse.
+    fn check_build(&self, index: usize) -> Stepped<()> {
+        let command = Goal::Build.command();
+        let mut instance = Instance::new(Binding { command, ..self.binding_so_far(index) })?;
+        self.unless_waiting(instance.validate_workspace().and_then(|_| instance.check_build()))
     }
 
     /// What waits for an upstream stage is checked in its turn. Another deployment's has no turn.
@@ -115,7 +123,7 @@ impl Run<'_> {
     }
 
     pub(super) fn has_local_state(&self, index: usize) -> bool {
-        let folder = self.host.layout.tool_state(&self.deployment.name, &self.stage(index).name);
+        let folder = self.tool_state(index);
         matches!(self.parts[index].target.get(), Some(Some(Target::Local { file })) if has_content(&folder.join(file)))
     }
 
@@ -124,6 +132,7 @@ impl Run<'_> {
             host: &self.host,
             deployment: &self.deployment.name,
             stage: self.stage(index),
+            owner: self.state_owner(index),
             state,
             record: &self.parts[index].record,
             orphans: &self.orphans,
@@ -170,7 +179,8 @@ impl Run<'_> {
         }
     }
 
-    pub fn validate(self) -> Result<(), Failure> {
+    pub fn validate(mut self) -> Result<(), Failure> {
+        self.find_named_secrets()?;
         self.preflight();
         let diagnostics: Vec<_> =
             self.report(None).stages.into_iter().filter_map(|stage| stage.error).collect();

@@ -24,6 +24,7 @@ impl<'a> Run<'a> {
             is_selected: true,
             disabled: None,
             is_needed: false,
+            named_secrets: Default::default(),
             consult: Consult::Nobody,
             record: Record::default(),
             log: StageLog::new(engine, &stage.name, None),
@@ -79,6 +80,7 @@ impl<'a> Run<'a> {
         if run.active().next().is_none() && matches!(run.goal(), Goal::Output { .. }) {
             return Ok(run);
         }
+        run.find_named_secrets()?;
         run.fetch()?;
         run.load_policies()?;
         run.foreign = engine.foreign_outputs(&run.deployment, &run.request)?;
@@ -103,6 +105,9 @@ impl<'a> Run<'a> {
         run.orphans = state::orphans(&layout, &engine.project, &run.deployment)?;
         run.commit = engine.commit();
         let remotes = run.fetch_remotes()?;
+        if !remotes.is_empty() && run.find_named_secrets()? {
+            run.fetch()?;
+        }
         run.open_review()?;
         run.open_baseline()?;
         if run.goal() == Goal::Deploy {
@@ -212,7 +217,7 @@ impl<'a> Run<'a> {
             let is_asked = part.is_selected && matches!(goal, Goal::Output { .. });
             let wants_secrets = part.is_needed || goal == Goal::Output { reveal: true };
             let suffices = || {
-                record.outputs_hold(&layout.tool_state(name, &stage.name))
+                record.outputs_hold(&layout.tool_state(name, part.deployer.state_owner(stage)))
                     && !(wants_secrets && record.is_live() && record.has_sensitive_output())
             };
             part.consult = match part.disabled.is_none() && (part.is_needed || is_asked) {
@@ -255,12 +260,18 @@ impl<'a> Run<'a> {
     }
 
     fn fetch(&mut self) -> Result<(), Failure> {
+        if self.goal() == Goal::Build {
+            let (fetched, left_out) = values::fetch_for_build(&self.host, &self.deployment)?;
+            left_out.iter().for_each(|warning| self.engine.observer.warning(warning));
+            self.fetched = fetched.into();
+            return Ok(());
+        }
         let mut granted = std::collections::BTreeSet::new();
         for index in self.active() {
             let part = &self.parts[index];
             granted.extend(part.deployer.granted_secrets(
                 &self.deployment,
-                self.stage(index),
+                &self.with_named_secrets(index),
                 &part.settings,
             ));
         }
@@ -272,8 +283,7 @@ impl<'a> Run<'a> {
                 &settings,
             ));
         }
-        let secrets = (self.goal() != Goal::Build).then_some(granted);
-        self.fetched = values::fetch(&self.host, &self.deployment, secrets)?.into();
+        self.fetched = values::fetch(&self.host, &self.deployment, Some(granted))?.into();
         Ok(())
     }
 

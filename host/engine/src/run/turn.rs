@@ -163,6 +163,7 @@ impl<'a> Turn<'a> {
             self.record.outputs_from = None;
         }
         self.record.progress = Some(progress);
+        self.record.has_current_names |= !self.run.goal().is_teardown();
         self.record.document = self.run.deployment.place.file.to_string();
         self.record.deployer.clone_from(&self.stage.deployer);
         self.record.source.clone_from(&self.stage.source);
@@ -195,7 +196,7 @@ impl<'a> Turn<'a> {
     }
 
     pub fn tool_state(&self) -> PathBuf {
-        self.run.host.layout.tool_state(&self.run.deployment.name, &self.stage.name)
+        self.run.tool_state(self.index)
     }
 
     fn state_folder(&self) -> PathBuf {

@@ -27,7 +27,7 @@ pub fn adopt(situation: &Situation, from: Option<&str>) -> Result<String, Failur
         let Some(home) = situation.local_file().filter(|_| situation.lacks_local_state()) else {
             return situation.check().map(|()| String::new()).map_err(refuse);
         };
-        move_file(&file, &home, &host.layout.tool_state(deployment, &stage.name))?;
+        move_file(&file, &home, &host.layout.tool_state(deployment, situation.owner))?;
         format!("moved `{}` to `{}`", situation.state.unmanaged, home.display())
     } else if let Some(orphan) = choose(situation, from).map_err(refuse)? {
         if orphan.record.target != record.target {
@@ -43,7 +43,7 @@ pub fn adopt(situation: &Situation, from: Option<&str>) -> Result<String, Failur
         fs_err::create_dir_all(host.layout.stage_state(deployment, &stage.name))?;
         fs_err::rename(
             host.layout.tool_state(&orphan.deployment, &orphan.stage),
-            host.layout.tool_state(deployment, &stage.name),
+            host.layout.tool_state(deployment, situation.owner),
         )?;
         record.memo = orphan.record.memo.clone();
         Record::default().save(&host.layout.stage_state(&orphan.deployment, &orphan.stage))?;

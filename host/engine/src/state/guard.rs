@@ -68,6 +68,8 @@ pub struct Situation<'a> {
     pub host: &'a Host,
     pub deployment: &'a str,
     pub stage: &'a Stage,
+    /// The stage whose state it works on, which is usually itself.
+    pub owner: &'a str,
     pub state: &'a State,
     pub record: &'a Record,
     pub orphans: &'a [Orphan],
@@ -82,7 +84,7 @@ impl Situation<'_> {
     pub fn local_file(&self) -> Option<PathBuf> {
         match self.target() {
             Target::Local { file } => {
-                Some(self.host.layout.tool_state(self.deployment, &self.stage.name).join(file))
+                Some(self.host.layout.tool_state(self.deployment, self.owner).join(file))
             }
             Target::Remote { .. } => None,
         }
@@ -133,8 +135,25 @@ impl Situation<'_> {
                 hint,
             );
         }
+        if let Target::Local { file } = self.target()
+            && let own = self.host.layout.tool_state(self.deployment, name).join(file)
+            && self.owner != name
+            && self.record.is_live()
+            && has_content(&own)
+        {
+            let message = format!(
+                "`{name}` has a state of its own, but stages of one provisioner now share that of `{}`",
+                self.owner
+            );
+            return refuse(
+                message,
+                format!(
+                    "to keep both, give `{name}` a provisioner of its own with the same source"
+                ),
+            );
+        }
         if self.has_moved() {
-            let kept = self.host.layout.tool_state(self.deployment, name);
+            let kept = self.host.layout.tool_state(self.deployment, self.owner);
             let was = if self.record.is_remote() {
                 "at another address".to_owned()
             } else {

@@ -32,6 +32,9 @@ pub struct Record {
     /// Empty unless it is deployed whole.
     pub made_from: Fingerprint,
     pub deployed: Option<Deployed>,
+    /// Release 0.1 did not write this. It named some keys and volumes otherwise than strata does.
+    #[serde(default)]
+    pub has_current_names: bool,
 }
 
 /// The run that last changed the stage, or found it to match changed inputs.
@@ -133,6 +136,10 @@ impl Record {
     /// Whether anything that this stage made may still exist.
     pub fn is_live(&self) -> bool {
         matches!(self.progress, Some(Progress::Started | Progress::Deployed))
+    }
+
+    pub fn has_former_names(&self) -> bool {
+        self.is_live() && !self.has_current_names
     }
 
     pub fn is_remote(&self) -> bool {

@@ -110,7 +110,8 @@ impl<'a, 'l> Watch<'a, 'l> {
             environments.iter().flat_map(|environment| environment.spec.items_at(section.key()))
         {
             let key = entry.str_at("key").unwrap_or_default();
-            let later = stores::declare(self.loader, section, key, entry);
+            let read = self.loader.with_artifact_read(entry);
+            let later = stores::declare(self.loader, section, key, &read);
             let Some(slot) = merged.get_mut(key) else {
                 merged.insert(key.to_owned(), later);
                 continue;

@@ -51,7 +51,7 @@ pub fn check(loader: &mut Loader, stage: &str, entry: &Node) -> Option<HealthChe
         place: entry.place.clone(),
         probe,
         target: if has_tokens {
-            target
+            target.to_text()
         } else {
             Node::text(target.as_written().to_text(), &node.place)
         },

@@ -56,6 +56,8 @@ impl Lifecycle {
                 provisioner: None,
                 source: None,
                 remotes: loader.remotes_in([scripts]),
+                copies: Vec::new(),
+                state_owner: format!("{}.hooks", owner.name),
                 enabled: None,
                 continues_on_failure: false,
                 steps: None,

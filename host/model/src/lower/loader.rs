@@ -18,6 +18,8 @@ pub struct Loader<'a> {
     /// The repositories that any path has led into, by their folders.
     pub remotes: IndexMap<String, Remote>,
     pub foreign_outputs: IndexMap<(String, String), Place>,
+    /// The `pins` of the deployment's version.
+    pub pins: Option<Node>,
     /// The documents whose problems are already reported.
     opened: HashSet<Place>,
 }
@@ -30,6 +32,7 @@ impl<'a> Loader<'a> {
             problems: Diagnostics::default(),
             remotes: IndexMap::new(),
             foreign_outputs: IndexMap::new(),
+            pins: None,
             opened: HashSet::new(),
         }
     }

@@ -2,6 +2,7 @@
 //!
 //! Each part reports what it finds wrong and goes on with the rest, so that one run shows it all.
 
+mod assets;
 mod environments;
 mod extends;
 mod foreign;
@@ -13,6 +14,7 @@ mod networking;
 mod order;
 mod outline;
 mod overrides;
+mod pins;
 mod platform;
 mod record;
 mod references;
@@ -22,6 +24,7 @@ mod sources;
 mod stages;
 mod stores;
 mod targets;
+mod unstaged;
 mod workspace;
 
 use std::collections::HashSet;
@@ -30,7 +33,7 @@ use std::sync::Arc;
 use crate::document::{Found, Kind, Version};
 use crate::library::Library;
 use crate::settings::StageNames;
-use crate::{Deployment, Diagnostics, Settings};
+use crate::{Deployment, Diagnostics, Placeholders, Settings};
 use environments::Merged;
 use loader::Loader;
 use outline::Outline;
@@ -52,7 +55,14 @@ pub fn deployment(
     let Some(outline) = outline else { return Err(loader.problems.sorted()) };
     let merged = Merged::read(&mut loader, &outline);
     let platform = Platform::read(&mut loader, &outline, &merged.overrides);
-    let (stages, hooks) = stages::lower(&mut loader, &outline, &merged, &platform);
+    let assets = assets::claimed(&mut loader, &outline, &merged.properties);
+    let stages::Lowered { stages, hooks, unstaged } =
+        stages::lower(&mut loader, &outline, &merged, &platform, &assets);
+    let placeholders = if loader.is_v1() {
+        Placeholders::new(&platform.shared, &merged.variables, &merged.features)
+    } else {
+        Placeholders::default()
+    };
 
     let warnings = loader.problems.sorted();
     if warnings.has_errors() {
@@ -63,6 +73,9 @@ pub fn deployment(
         place: found.place.clone(),
         stages,
         hooks,
+        unstaged,
+        assets,
+        placeholders,
         foreign_outputs: loader.foreign_outputs,
         variables: merged.variables,
         features: merged.features,

@@ -39,6 +39,7 @@ impl<'a> Modules<'a> {
     pub fn namespace(&self, loader: &mut Loader, name: &str, document: &Document) -> Node {
         let modules = self.listed_in(loader, "namespace", name, &document.spec);
         Record::of(&document.spec)
+            .text("namespace", &*document.name)
             .meta(document)
             .copy_or(&["type"], &NodeKind::Text("dedicated".to_owned()))
             .copy_maps(&["configuration", "custom", "default_labels", "custom_labels"])
@@ -90,10 +91,13 @@ impl<'a> Modules<'a> {
         }
         let is_deployed =
             used.owner_kind == "namespace" && self.is_deployed(spec.str_at("type"), used.owner);
+        let record = Record::of(spec)
+            .text("module", &*document.name)
+            .text("entry", name_of(reference))
+            .meta(&document)
+            .copy(&["type"]);
         let record =
-            Record::of(spec).text("module", &*document.name).meta(&document).copy(&["type"]);
-        let record =
-            loader.if_used(is_deployed, |loader| with_files(loader, record, spec, &overrides));
+            loader.if_used(is_deployed, |loader| with_files(loader, record, &document, &overrides));
         let lists = ["mounts", "checks", "endpoints"];
         let properties = Record::of(loader.properties(spec, &lists)).copy_lists(&lists);
         let record = record
@@ -113,20 +117,23 @@ impl<'a> Modules<'a> {
 fn with_files<'a>(
     loader: &mut Loader,
     module: Record<'a>,
-    spec: &Node,
+    document: &Document,
     overrides: &[&Node],
 ) -> Record<'a> {
+    let spec = &document.spec;
     let none = Node::empty_map(&spec.place);
     let source = spec.get("source").unwrap_or(&none);
     let chart_version =
         overrides.iter().rev().chain([&source]).find_map(|layer| layer.get("chart_version"));
+    let pinned = source.get("chart_name").and_then(|_| loader.pin("charts", &document.name));
     let source = Record::of(source)
         .text("path", spec.get("source").and_then(|source| loader.source_folder(source)).as_deref())
         .copy(&["source_path", "target_path"])
         .set("repository", source.get("repository").or(source.get("remote")).cloned())
         .copy(&["chart_name"])
-        .set("chart_version", chart_version.map(as_text))
-        .set("chart_repository", loader.chart_repository(source));
+        .set("chart_version", pinned.as_ref().or(chart_version).map(Node::to_text))
+        .set("chart_repository", loader.chart_repository(source))
+        .set("written", source.clone());
     let compose_file = spec.get("compose_file").and_then(|file| loader.path(file));
     let files = spec.items_at("files").iter().filter_map(|file| {
         let target = file.get("target")?;
@@ -142,11 +149,6 @@ fn with_files<'a>(
         .set("source", source.build())
         .text("compose_file", compose_file.as_deref())
         .list("files", files)
-}
-
-/// An unquoted `1.10` is a version, not a number.
-fn as_text(node: &Node) -> Node {
-    node.spelling().map_or_else(|| node.clone(), |text| Node::text(text, &node.place))
 }
 
 fn services(loader: &mut Loader, spec: &Node, overrides: &[&Node]) -> Vec<Node> {
@@ -165,10 +167,21 @@ fn services(loader: &mut Loader, spec: &Node, overrides: &[&Node]) -> Vec<Node> 
         let environment = service.items_at("environment").iter().filter_map(|entry| {
             Some((
                 entry.str_at("key")?,
-                value_of(loader, entry, &["value", "var", "secret", "feature"])?,
+                // A process's environment holds only text.
+                match value_of(loader, entry, &["value", "var", "secret", "feature"])? {
+                    token if token.whole_token().is_some() => token.to_text(),
+                    written => written,
+                },
             ))
         });
-        let image = images.get(name_of(service)).map(|image| (*image).clone());
+        let environment: Vec<_> = environment.collect();
+        let of_artifact = match loader.choice(service, &["image", "artifact"]) {
+            Some(("artifact", name)) => loader.artifact(name, "image_ref"),
+            _ => None,
+        };
+        let name = name_of(service);
+        let overridden = images.get(name).map(|image| (*image).clone());
+        let image = overridden.or(of_artifact).or(loader.pin("images", name));
         Record::as_written(service).set_some("image", image).map("environment", environment).build()
     });
     lowered.collect()

@@ -19,7 +19,11 @@ pub fn dns(loader: &mut Loader, document: &Document) -> Node {
     let zones = document.spec.items_at("zones").iter().map(|zone| {
         let records = zone.items_at("records").iter().map(|record| {
             let value = value_of(loader, record, &["value", "var", "secret", "output_key"]);
-            Record::as_written(record).without(&["var", "secret"]).set("value", value).build()
+            Record::as_written(record)
+                .without(&["var", "secret"])
+                .set("value", value.filter(|_| record.get("output_key").is_none()))
+                .set_some("secret_key", record.get("secret").cloned())
+                .build()
         });
         (
             name_of(zone),
@@ -30,7 +34,8 @@ pub fn dns(loader: &mut Loader, document: &Document) -> Node {
                 .build(),
         )
     });
-    Record::of(&document.spec).meta(document).copy(&["provider"]).map("zones", zones).build()
+    let record = Record::of(&document.spec).text("name", &*document.name).meta(document);
+    record.copy(&["provider"]).map("zones", zones).build()
 }
 
 pub fn network(loader: &mut Loader, document: &Document) -> Node {
@@ -41,7 +46,8 @@ pub fn network(loader: &mut Loader, document: &Document) -> Node {
         );
         let subnets = network.items_at("subnets").iter().map(|subnet| {
             let range = subnet.get("cidr").and_then(|range| cidr(loader, range));
-            (name_of(subnet), Record::of(subnet).set("cidr", range).copy(&["description"]).build())
+            let record = Record::of(subnet).set("cidr", range).copy(&["description"]);
+            (name_of(subnet), record.copy_maps(&["configuration", "custom"]).build())
         });
         let peerings = network.items_at("peerings").iter();
         let peerings = peerings
@@ -51,7 +57,8 @@ pub fn network(loader: &mut Loader, document: &Document) -> Node {
             record.map("subnets", subnets).map("peerings", peerings).extras().build(),
         )
     });
-    Record::of(&document.spec).meta(document).map("networks", networks).build()
+    let record = Record::of(&document.spec).text("name", &*document.name).meta(document);
+    record.map("networks", networks).build()
 }
 
 fn cidr(loader: &mut Loader, range: &Node) -> Option<Node> {

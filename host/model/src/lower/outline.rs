@@ -51,6 +51,7 @@ impl Outline {
             return None;
         };
         let workspace = Workspace::index(loader.follow(Kind::Workspace, reference)?);
+        loader.read_pins(&spec, &workspace.document.name);
         let tenant = spec.get("tenant").and_then(|code| {
             let file = tenant_file(code)?;
             loader.follow(Kind::Tenant, if loader.is_v1() { &file } else { code })
@@ -131,9 +132,14 @@ impl Draft {
 
     /// Stands for the whole run, whose hooks get what a stage that asks for nothing does.
     pub fn of_run(place: &Place) -> Self {
-        let entry = Node::map([("name", Node::text("run", place))], place);
-        let deployer = Some(Node::text(LIFECYCLE_TYPE, place));
-        let (name, targets) = (name_of(&entry).to_owned(), Targets::default());
+        Self::alone("run", &Node::text(LIFECYCLE_TYPE, place))
+    }
+
+    /// One that the documents do not list, and that waits for nothing.
+    pub fn alone(name: &str, deployer: &Node) -> Self {
+        let entry = Node::map([("name", Node::text(name, &deployer.place))], &deployer.place);
+        let (name, deployer, targets) =
+            (name.to_owned(), Some(deployer.clone()), Targets::default());
         Self { name, entry, after: Vec::new(), provisioner: None, deployer, targets }
     }
 
@@ -142,7 +148,7 @@ impl Draft {
     }
 }
 
-fn tool_of(provisioner: &Node) -> Option<&Node> {
+pub fn tool_of(provisioner: &Node) -> Option<&Node> {
     provisioner.get("tool").or(provisioner.get("provisioner"))
 }
 

@@ -12,7 +12,7 @@ use super::record::{Record, number};
 use super::workspace::{self, Entries};
 use super::{networking, resources};
 use crate::document::{Document, Kind};
-use crate::{Node, NodeKind};
+use crate::{Node, NodeKind, Token};
 
 pub struct Platform<'a> {
     outline: &'a Outline,
@@ -58,7 +58,13 @@ impl<'a> Platform<'a> {
                     .copy_maps(&["configuration", "custom", "default_tags"])
                     .build(),
             )
-            .set("deployment", named(deployment).build())
+            .set(
+                "deployment",
+                named(deployment)
+                    .then(&outline.spec)
+                    .copy_some(&["kube_context", "docker_context"])
+                    .build(),
+            )
             .set_some("tenant", outline.tenant.as_deref().map(tenant))
             .map("providers", resources::providers(loader, outline, overrides))
             .map("resources", resources::resources(loader, outline, &instances))
@@ -70,7 +76,7 @@ impl<'a> Platform<'a> {
         });
         shared = shared.map("namespaces", namespaces);
 
-        let mut claimed = HashMap::new();
+        let (mut claimed, mut by_any) = (HashMap::new(), Vec::new());
         for (section, entries, kind, lower) in claimable(outline) {
             let claims: HashSet<_> =
                 outline.stages.iter().flat_map(|stage| stage.targets.among(entries)).collect();
@@ -80,10 +86,15 @@ impl<'a> Platform<'a> {
             });
             let (taken, free): (Vec<_>, Vec<_>) =
                 lowered.partition(|(name, _)| claims.contains(name));
+            // Only the step that claims a document gets its outputs and secrets.
+            let is_plain = |token: &Token| matches!(token, Token::Variable(_) | Token::Feature(_));
+            let seen = taken.iter().map(|(name, node)| (*name, node.keeping_tokens(is_plain)));
+            by_any.push((section, Node::map(seen, &deployment.place)));
             claimed.extend(taken.into_iter().map(|(name, node)| ((section, name), node)));
             shared = shared.map(section, free);
         }
         overrides.report_unused(loader, workspace);
+        let shared = shared.map("claimed", by_any);
         Self { outline, shared: shared.build(), claimed, modules }
     }
 
@@ -153,7 +164,16 @@ fn topologies<'a>(
         });
         let components = topology.items_at("components").iter().filter_map(|component| {
             let instance = instances.get(component.str_at("resource")?)?;
-            let record = Record::as_written(component).then(instance);
+            let modules = component.get("modules").map(|modules| {
+                let with_defaults = modules.items().iter().map(|module| {
+                    Record::as_written(module)
+                        .copy_or(&["slot_type"], &NodeKind::Text("main".to_owned()))
+                        .copy_or(&["enabled"], &NodeKind::Bool(true))
+                        .build()
+                });
+                Node::list(with_defaults, &modules.place)
+            });
+            let record = Record::as_written(component).set_some("modules", modules).then(instance);
             Some(record.copy(&["role"]).copy_or(&["count"], &number("1")).build())
         });
         let local = NodeKind::Text("local".to_owned());

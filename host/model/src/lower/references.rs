@@ -9,7 +9,7 @@ use super::loader::Loader;
 use super::outline::{Draft, Outline};
 use super::platform::Platform;
 use super::stores::Section;
-use crate::{Declared, Diagnostic, Node, Place, SecretGrant, Store, Token, enabled};
+use crate::{Beyond, Declared, Diagnostic, Node, Place, SecretGrant, Store, Token, enabled};
 
 pub type Secrets = BTreeSet<String>;
 
@@ -40,7 +40,7 @@ impl<'a> References<'a> {
             Store::Constant(node) => Some(node),
             _ => None,
         });
-        let sections = shared.members().filter(|(key, _)| *key != "namespaces");
+        let sections = shared.members().filter(|(key, _)| !["namespaces", "claimed"].contains(key));
         let sections = sections.chain(namespaces().flat_map(|(_, namespace)| namespace.members()));
         let sections = sections.filter(|(key, _)| *key != "modules").map(|(_, section)| section);
         let trees =
@@ -160,10 +160,12 @@ impl<'a> References<'a> {
                 ),
             }
         }
-        SecretGrant {
-            named,
-            all_if_built_in: !loader.is_v1() && stage.entry.get("secrets").is_none(),
-        }
+        let beyond = match stage.entry.get("secrets") {
+            Some(_) => Beyond::None,
+            None if loader.is_v1() => Beyond::ThoseItsSourcesName,
+            None => Beyond::All,
+        };
+        SecretGrant { named, beyond }
     }
 
     fn declared(&self, section: Section) -> &IndexMap<String, Declared> {

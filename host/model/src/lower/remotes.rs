@@ -5,6 +5,7 @@ use super::workspace::name_of;
 use crate::{Node, Remote};
 
 const FOLDER: &str = ".strata/remotes";
+const ASSETS_FOLDER: &str = ".strata/assets";
 
 impl Loader<'_> {
     /// Where the files of a repository will be. `used` is the text that names it.
@@ -15,13 +16,30 @@ impl Loader<'_> {
         used: &Node,
     ) -> Option<String> {
         let name = name_of(origin);
-        let Some(reference) = reference else {
+        let pinned = self.pin("remotes", name);
+        let Some(reference) = pinned.as_ref().or(reference) else {
             let message = format!("`{name}` is a git repository with no `reference`");
             let owner = if self.is_v1() { "source" } else { "remote" };
             let hint = format!("give the {owner} a tag or a commit as its `reference`");
             self.error(&used.place, message, hint);
             return None;
         };
+        self.checkout(FOLDER, name, origin, reference)
+    }
+
+    /// The same for an asset's own `location`.
+    pub fn asset_checkout(&mut self, asset: &str, location: &Node) -> Option<String> {
+        let reference = self.pin("assets", asset).or(location.get("reference").cloned())?;
+        self.checkout(ASSETS_FOLDER, asset, location, &reference)
+    }
+
+    fn checkout(
+        &mut self,
+        folder: &str,
+        name: &str,
+        origin: &Node,
+        reference: &Node,
+    ) -> Option<String> {
         let url = self.required_choice(origin, &["url"])?.1;
         let (address, revision) = (url.as_str()?, reference.spelling()?);
         let fault = if address.is_empty() || address.starts_with('-') {
@@ -37,7 +55,7 @@ impl Loader<'_> {
             self.error(&node.place, message, hint);
             return None;
         }
-        let path = format!("{FOLDER}/{name}/{revision}");
+        let path = format!("{folder}/{name}/{revision}");
         if origin.str_at("fetch") != Some("external") {
             self.remotes.entry(path.clone()).or_insert_with(|| Remote {
                 url: address.to_owned(),

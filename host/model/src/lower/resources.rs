@@ -41,6 +41,20 @@ pub fn providers<'a>(
                 .meta(&document)
                 .then(&document.spec)
                 .copy_maps(&["configuration", "custom", "default_tags"]);
+        // An override's `configuration` sets the provider's own properties too.
+        let record = over.and_then(|over| over.get("configuration")).into_iter().fold(
+            record,
+            |record, over| {
+                record.then(over).copy_some(&[
+                    "type",
+                    "region",
+                    "version",
+                    "engine",
+                    "location",
+                    "organization",
+                ])
+            },
+        );
         Some((slot, over.into_iter().fold(record, Record::lay_configuration).build()))
     });
     lowered.collect()
@@ -99,6 +113,7 @@ fn resource(
     let classified = |key| properties.get(key).or_else(|| configured?.get(key)).cloned();
     let merge = if loader.is_v1() { merge::deep } else { merge::shallow };
     Record::of(properties)
+        .text("resource", &*document.name)
         .copy(&["provider_type", "resource_type"])
         .set("category", classified("category"))
         .set("subcategory", classified("subcategory"))

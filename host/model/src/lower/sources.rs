@@ -12,9 +12,7 @@ impl<'a> Loader<'a> {
         let (base, path) = match written.strip_prefix('@').filter(|_| self.is_v1()) {
             Some(rest) => {
                 let (name, path) = rest.split_once('/').unwrap_or((rest, ""));
-                let name = Node::text(name, &node.place);
-                let repository = self.declared_origin(&name)?;
-                (self.folder_of(repository, &name, None)?, path)
+                (self.remote_folder(&Node::text(name, &node.place))?, path)
             }
             None => (".".to_owned(), written),
         };
@@ -29,10 +27,7 @@ impl<'a> Loader<'a> {
         };
         let reference = source.get("reference");
         let base = match (source.get("remote"), source.get("repository")) {
-            (Some(name), _) => {
-                let remote = self.declared_origin(name)?;
-                self.folder_of(remote, name, None)?
-            }
+            (Some(name), _) => self.remote_folder(name)?,
             // In v1, a repository that is not registered means the root.
             (_, Some(name)) if let Some(repository) = self.origin(name) => {
                 self.folder_of(repository, name, reference)?
@@ -45,6 +40,12 @@ impl<'a> Loader<'a> {
             _ => ".".to_owned(),
         };
         self.problems.take(paths::join(&base, path.as_str()?, &path.place))
+    }
+
+    /// Where the files of a v1 repository or a v2 remote are, or will be.
+    pub fn remote_folder(&mut self, name: &Node) -> Option<String> {
+        let origin = self.declared_origin(name)?;
+        self.folder_of(origin, name, None)
     }
 
     pub fn chart_repository(&mut self, source: &Node) -> Option<Node> {

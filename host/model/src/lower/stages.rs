@@ -13,24 +13,33 @@ use super::outline::{Draft, Outline};
 use super::platform::Platform;
 use super::record::Record;
 use super::references::{References, Secrets};
+use super::unstaged;
 use super::workspace::name_of;
 use crate::document::Kind;
-use crate::{HealthCheck, Hook, Node, Place, Stage, Step, Token, merge, paths};
+use crate::{Asset, Copied, HealthCheck, Hook, Node, Place, Stage, Step, Token, merge, paths};
 
-/// The stages, and the run's hooks.
+pub struct Lowered {
+    pub stages: Vec<Stage>,
+    /// The run's.
+    pub hooks: IndexMap<Hook, Stage>,
+    pub unstaged: Vec<Stage>,
+}
+
 pub fn lower<'a>(
     loader: &mut Loader,
     outline: &'a Outline,
     merged: &'a Merged,
     platform: &'a Platform<'a>,
-) -> (Vec<Stage>, IndexMap<Hook, Stage>) {
+    assets: &'a IndexMap<String, Asset>,
+) -> Lowered {
     let references = References::read(loader, outline, merged, platform);
     let used: HashSet<_> =
         outline.stages.iter().filter_map(|stage| stage.provisioner.as_ref().map(name_of)).collect();
     let mut provisioners = HashMap::new();
     for (name, entry) in outline.workspace.provisioners.iter() {
-        let provisioner = loader
-            .if_used(used.contains(name), |loader| Provisioner::read(loader, &references, entry));
+        let provisioner = loader.if_used(used.contains(name), |loader| {
+            Provisioner::read(loader, outline, &references, entry)
+        });
         provisioners.insert(name, provisioner);
     }
     // An integration is opened only to refuse what it asks for.
@@ -39,18 +48,23 @@ pub fn lower<'a>(
     for found in integrations.filter_map(|name| loader.library.named(Kind::Integration, name)) {
         loader.open(found);
     }
-    let none = Provisioner::read(loader, &references, &Node::empty_map(&outline.spec.place));
+    let none =
+        Provisioner::read(loader, outline, &references, &Node::empty_map(&outline.spec.place));
     let shared = Shared {
         outline,
         platform,
         references,
+        assets,
         lifecycle: Lifecycle::read(loader, outline),
         namespaces: all_namespaces(loader, outline),
     };
 
-    let stages = outline.stages.iter().enumerate().map(|(position, draft)| {
+    let provisioner_of = |draft: &Draft| {
         let name = draft.provisioner.as_ref().map(name_of);
-        let provisioner = name.and_then(|name| provisioners.get(name)).unwrap_or(&none);
+        name.and_then(|name| provisioners.get(name)).unwrap_or(&none)
+    };
+    let stages = outline.stages.iter().enumerate().map(|(position, draft)| {
+        let provisioner = provisioner_of(draft);
         shared.references.check_upstream(loader, position, &provisioner.tokens);
         let mut stage = shared.stage(loader, draft, provisioner);
         stage.health_checks = shared.health_checks(loader, position);
@@ -59,10 +73,22 @@ pub fn lower<'a>(
     });
     let stages = stages.collect();
 
+    let mut unstaged = Vec::new();
+    if loader.is_v1() {
+        for draft in unstaged::provisioners(outline) {
+            unstaged.push(shared.stage(loader, &draft, provisioner_of(&draft)));
+        }
+    }
+    for (draft, namespaces) in unstaged::modules(platform) {
+        let mut stage = shared.stage(loader, &draft, &none);
+        stage.description.set("namespaces", Node::list(namespaces, &stage.place));
+        unstaged.push(stage);
+    }
+
     let whole_run = Draft::of_run(&outline.spec.place);
     let mut run = shared.stage(loader, &whole_run, &none);
     (run.access_key, run.settings_key) = (RUN_ACCESS_KEY.to_owned(), None);
-    (stages, shared.lifecycle.hooks(loader, &Hook::OF_RUN, &run))
+    Lowered { stages, hooks: shared.lifecycle.hooks(loader, &Hook::OF_RUN, &run), unstaged }
 }
 
 fn steps(loader: &mut Loader, draft: &Draft) -> Option<Vec<Step>> {
@@ -88,10 +114,12 @@ struct Provisioner {
     settings: Node,
     tokens: Vec<(Token, Place)>,
     secrets: Secrets,
+    /// The sources of the provisioners that it `depends_on`.
+    needs: Vec<Copied>,
 }
 
 impl Provisioner {
-    fn read(loader: &mut Loader, references: &References, entry: &Node) -> Self {
+    fn read(loader: &mut Loader, outline: &Outline, references: &References, entry: &Node) -> Self {
         let mut settings = Node::empty_map(&entry.get("configuration").unwrap_or(entry).place);
         let layers = ["properties", "configuration"].into_iter().filter_map(|key| entry.get(key));
         layers.for_each(|layer| merge::deep(&mut settings, layer));
@@ -109,14 +137,11 @@ impl Provisioner {
         let description = Record::of(entry)
             .set("provisioner", entry.get("name").cloned())
             .set("source", source)
-            .set_some("target_path", entry.at("source.target_path").cloned())
+            .set_some("target_path", target_path(loader, entry))
             .set_some("backend", backend.map(Record::build))
             .set_some("output", output.map(Record::build))
             .set_some("script", script)
             .build();
-        if let Some(target) = description.get("target_path") {
-            loader.path(target);
-        }
 
         let trees = [&description, &settings];
         let tokens = trees
@@ -125,8 +150,36 @@ impl Provisioner {
             .map(|(token, place)| (token.clone(), place.clone()))
             .collect();
         let secrets = trees.into_iter().flat_map(|tree| references.check(loader, tree)).collect();
-        Self { description, settings, tokens, secrets }
+        Self { description, settings, tokens, secrets, needs: needs(loader, outline, entry) }
     }
+}
+
+fn needs(loader: &mut Loader, outline: &Outline, provisioner: &Node) -> Vec<Copied> {
+    let mut names: Vec<_> = provisioner.items_at("depends_on").iter().collect();
+    let (mut seen, mut needs) = (HashSet::from([name_of(provisioner)]), Vec::new());
+    while let Some(name) = names.pop() {
+        let other = outline.workspace.provisioners.find(loader, name);
+        let Some(other) = other.filter(|other| seen.insert(name_of(other))) else { continue };
+        names.extend(other.items_at("depends_on"));
+        let Some(source) = other.get("source") else { continue };
+        let Some(folder) = loader.source_folder(source) else { continue };
+        let target = source.get("target_path").or(source.get("source_path"));
+        needs.extend(
+            target
+                .and_then(|target| loader.path(target))
+                .map(|target| Copied { source: Node::text(folder, &source.place), target }),
+        );
+    }
+    needs
+}
+
+/// Where a build has the source, if that is not where the project has it.
+fn target_path(loader: &mut Loader, provisioner: &Node) -> Option<Node> {
+    let source = provisioner.get("source")?;
+    let is_elsewhere = source.get("remote").or(source.get("repository")).is_some();
+    let written =
+        source.get("target_path").or(source.get("source_path").filter(|_| is_elsewhere))?;
+    Some(Node::text(loader.path(written)?, &written.place))
 }
 
 fn script(loader: &mut Loader, script: &Node, source: Option<&Node>) -> Option<Node> {
@@ -148,6 +201,7 @@ struct Shared<'a> {
     outline: &'a Outline,
     platform: &'a Platform<'a>,
     references: References<'a>,
+    assets: &'a IndexMap<String, Asset>,
     lifecycle: Lifecycle,
     namespaces: Node,
 }
@@ -166,6 +220,14 @@ impl Shared<'_> {
         let namespaces =
             namespaces.filter_map(|it| self.platform.shared.get("namespaces")?.get(it.as_str()?));
         let provisioner_name = draft.provisioner.as_ref().map(name_of);
+        let assets = self.assets.values().map(|asset| &asset.files);
+        let copies: Vec<_> = assets.chain(&provisioner.needs).cloned().collect();
+        let copied = copies.iter().map(|copied| &copied.source);
+        let remotes = loader.remotes_in([&description].into_iter().chain(namespaces).chain(copied));
+        let is_sibling =
+            |other: &&Draft| other.provisioner.as_ref().map(name_of) == provisioner_name;
+        let shares_folder = loader.is_v1() && provisioner_name.is_some();
+        let first = self.outline.stages.iter().filter(|_| shares_folder).find(is_sibling);
         Stage {
             name: draft.name.clone(),
             place: entry.place.clone(),
@@ -173,7 +235,9 @@ impl Shared<'_> {
             deployer_place: draft.deployer.as_ref().unwrap_or(entry).place.clone(),
             provisioner: provisioner_name.map(str::to_owned),
             source: description.str_at("source").map(str::to_owned),
-            remotes: loader.remotes_in([&description].into_iter().chain(namespaces)),
+            remotes,
+            copies,
+            state_owner: first.unwrap_or(draft).name.clone(),
             after: draft.after.clone(),
             depends_on: super::workspace::names_at(&draft.entry, "depends_on")
                 .iter()

@@ -18,6 +18,7 @@ pub struct Workspace {
     pub firewalls: Entries,
     pub dns_zones: Entries,
     pub networks: Entries,
+    pub assets: Entries,
 }
 
 pub struct Entries {
@@ -38,6 +39,7 @@ impl Workspace {
             firewalls: entries("firewalls", "firewall"),
             dns_zones: entries("dns_zones", "DNS document"),
             networks: entries("networks", "network"),
+            assets: entries("assets", "asset"),
             document,
         }
     }

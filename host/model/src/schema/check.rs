@@ -26,14 +26,14 @@ pub fn check_document(found: &Found, stores: &[&str], read_value: ReadValue) -> 
         super::key("apiVersion", Shape::Any),
         super::key("kind", Shape::Any),
         super::required("meta", META),
-        super::key("spec", spec_of(*kind)),
+        super::key("spec", spec_of(*kind, *version)),
     ];
     let checked = checker.record(&keys, root, "the document");
     let part = |key| checked.as_ref().and_then(|root| root.get(key)).cloned();
     let spec = part("spec").unwrap_or_else(|| Node::empty_map(&found.place));
     if root.get("spec").is_none_or(Node::is_null) && part("spec").is_none() {
         // A spec that is left out is empty, and may so lack a required key.
-        checker.check(&spec_of(*kind), &spec, "`spec`");
+        checker.check(&spec_of(*kind, *version), &spec, "`spec`");
     }
     let meta = part("meta").unwrap_or_else(|| Node::empty_map(&found.place));
     check_annotations(*kind, &meta, &mut problems);

@@ -4,6 +4,7 @@ use super::Shape::{
     self, Any, Count, Either, Flag, Folder, List, ListBy, OneOf, Record, Scalar, Text,
 };
 use super::common::*;
+use super::release::ASSET_SLOT;
 use super::{key, required};
 use crate::Step;
 use crate::tokens::Tokens;
@@ -102,8 +103,10 @@ pub const DEPLOYMENT: Shape = Record(&[
     key("layering", Any).v1(),
     key("approvals", Any).v1(),
     key("versions", Any).v1(),
-    key("version", Any).v2(),
-    key("assets", Any).v2(),
+    key("version", Text).about("The document that pins images, charts and remotes").v2(),
+    key("assets", ListBy("slot", &ASSET_SLOT)).v2(),
+    key("kube_context", VALUE).about("The Kubernetes context that its stages deploy to").v2(),
+    key("docker_context", VALUE).about("The Docker context that its stages deploy to").v2(),
     key("promotion", Any),
     key("gates", Any),
 ]);

@@ -53,6 +53,7 @@ pub const RESOURCE: Shape = Record(&[
     key("category", VALUE).v2(),
     key("subcategory", VALUE).v2(),
     key("storage", STORAGE),
+    key("dependencies", Any),
     CONFIGURATION,
     CUSTOM,
     DEFAULT_TAGS.v2(),
@@ -72,6 +73,9 @@ const RULES: Shape = List(&Record(&[
     key("to", VALUE_OR_LIST),
     key("interface", VALUE),
     key("comment", Any),
+    key("name", VALUE).v2(),
+    key("priority", VALUE).v2(),
+    CUSTOM.v2(),
 ]));
 
 pub const FIREWALL: Shape = Record(&[
@@ -95,6 +99,8 @@ const RECORD: Shape = Record(&[
     required("value", VALUE).v2(),
     key("ttl", VALUE),
     key("priority", VALUE),
+    CUSTOM.v2(),
+    key("notes", Any).v2(),
     DESCRIPTION,
 ]);
 
@@ -119,6 +125,8 @@ const SUBNET: Shape = Record(&[
     required("name", Text),
     required("cidr", V1_CIDR).v1(),
     required("cidr", VALUE).v2(),
+    CONFIGURATION.v2(),
+    CUSTOM.v2(),
     DESCRIPTION,
 ]);
 

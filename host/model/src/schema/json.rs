@@ -23,7 +23,7 @@ pub fn documents_schema() -> Json {
                         "kind": {"const": kind.name()},
                     },
                 },
-                "then": {"properties": {"spec": or_null(schema(&spec_of(kind), version))}},
+                "then": {"properties": {"spec": or_null(schema(&spec_of(kind, version), version))}},
             })
         })
     });

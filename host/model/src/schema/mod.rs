@@ -10,6 +10,7 @@ mod environment;
 mod infrastructure;
 mod json;
 mod module;
+mod release;
 mod settings;
 mod workspace;
 
@@ -123,7 +124,7 @@ impl Key {
     }
 }
 
-fn spec_of(kind: Kind) -> Shape {
+fn spec_of(kind: Kind, version: Version) -> Shape {
     match kind {
         Kind::Solution => workspace::SOLUTION,
         Kind::Deployment => deployment::DEPLOYMENT,
@@ -137,6 +138,9 @@ fn spec_of(kind: Kind) -> Shape {
         Kind::Firewall => infrastructure::FIREWALL,
         Kind::Dns => infrastructure::DNS,
         Kind::Network => infrastructure::NETWORK,
-        Kind::Configuration | Kind::Integration | Kind::Other(_) => Shape::Any,
+        Kind::Version if version == Version::V2 => release::VERSION,
+        Kind::Artifact => release::ARTIFACT,
+        Kind::Asset => release::ASSET,
+        Kind::Version | Kind::Configuration | Kind::Integration | Kind::Other(_) => Shape::Any,
     }
 }

@@ -1,6 +1,6 @@
 //! The keys of a namespace and of a module.
 
-use super::Shape::{self, Flag, Folder, List, ListBy, OneOf, Record, Scalar, Text};
+use super::Shape::{self, Any, Flag, Folder, List, ListBy, OneOf, Record, Scalar, Text};
 use super::common::*;
 use super::{Key, key, required};
 use crate::tokens::Tokens;
@@ -8,7 +8,7 @@ use crate::tokens::Tokens;
 const DEFAULT_LABELS: Key = key("default_labels", FREE_MAP).v2();
 const CUSTOM_LABELS: Key = key("custom_labels", FREE_MAP).v2();
 
-const MODULE_REFERENCE: Shape = Record(&[
+pub const MODULE_REFERENCE: Shape = Record(&[
     required("name", Folder),
     required("module", Text),
     key("enabled", Flag),
@@ -54,6 +54,7 @@ const MOUNT: Shape = Record(&[
 
 const HEALTHCHECK: Shape = Record(&[
     required("name", VALUE),
+    key("label", Any),
     key("type", VALUE),
     key("command", VALUES),
     key("target", VALUE),

@@ -2,6 +2,8 @@
 
 use super::Shape::{self, Any, Count, Either, Flag, Folder, List, ListBy, OneOf, Record, Text};
 use super::common::*;
+use super::module::MODULE_REFERENCE;
+use super::release::ASSET_SLOT;
 use super::{key, required};
 
 const REMOTE: Shape = Record(&[
@@ -25,10 +27,31 @@ pub const SOLUTION: Shape = Record(&[
     DESCRIPTION,
 ]);
 
+/// `flags` is another name for `features`, and `strata` is v2's one object.
+const EMITTED: &[&str] = &[
+    "workspace",
+    "providers",
+    "topologies",
+    "resources",
+    "firewalls",
+    "namespaces",
+    "modules",
+    "dns",
+    "networks",
+    "tenant",
+    "properties",
+    "custom",
+    "variables",
+    "features",
+    "flags",
+    "strata",
+];
+
 const OUTPUT: Shape = Record(&[
     key("format", OneOf(&["strata", "custom", "script", "none"])),
-    key("emits", NAMES),
+    key("emits", List(&OneOf(EMITTED))),
     key("files", Any),
+    key("script", Any).v1(),
     key("template", Any).v2(),
 ]);
 
@@ -70,7 +93,7 @@ const TOPOLOGY: Shape = Record(&[
     required("type", VALUE),
     key(
         "components",
-        List(&Record(&[required("resource", Text), key("modules", List(&DATA)).v2()])),
+        List(&Record(&[required("resource", Text), key("modules", List(&MODULE_REFERENCE)).v2()])),
     ),
     key("namespaces", List(&Either(&[Text, Record(&[required("namespace", Text)])]))),
     key("volumes", ListBy("name", &VOLUME)),
@@ -91,6 +114,8 @@ const RESOURCE: Shape = Record(&[
     key("file", Text).v1(),
     key("resource", Text).v2(),
     key("managed_by", OneOf(&["provisioner"])),
+    key("condition", Any).v1(),
+    REFERENCES.v1(),
     key("enabled", Flag),
     key("role", VALUE),
     key("count", Count(1, 100)),
@@ -121,7 +146,7 @@ const STEP: Shape = Record(&[
     key("networks", NAMES),
     key("targets", NAMES),
     key("scope", Text),
-    key("assets", Any),
+    key("assets", NAMES).about("The workspace's assets that it needs"),
     DESCRIPTION,
 ]);
 
@@ -148,7 +173,7 @@ pub const WORKSPACE: Shape = Record(&[
     CONFIGURATION.v2(),
     DEFAULT_TAGS.v2(),
     LIFECYCLE,
-    key("assets", Any).v2(),
+    key("assets", ListBy("slot", &Either(&[Folder, ASSET_SLOT]))).v2(),
     key("output_store", Any).v2(),
     key("output_store_integration", Any).v2(),
     key("output_store_max_age", Any).v2(),

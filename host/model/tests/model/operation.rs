@@ -1,6 +1,6 @@
 //! What surrounds a stage: `enabled`, health checks, hooks, remotes and other deployments' outputs.
 
-use cofferdam_model::{Hook, Probe, Project, Value};
+use cofferdam_model::{Beyond, Hook, Probe, Project, Value};
 use indexmap::IndexMap;
 use insta::assert_snapshot;
 
@@ -94,13 +94,13 @@ deployments: {site: {stages: {infra: {set_env: {PROFILE: prod}, always: true}}}}
     assert_eq!(json(&hook.description, "/name"), r#""infra""#);
     assert_eq!(json(&hook.description, "/hook"), r#""deploy_apply_before""#);
     assert_eq!(json(&hook.description, "/lifecycle"), r#"{"deploy_apply":["a.sh","b.sh"]}"#);
-    assert!(hook.secrets.named.contains("S") && !hook.secrets.all_if_built_in);
+    assert!(hook.secrets.named.contains("S") && hook.secrets.beyond != Beyond::All);
     let settings = project.settings.for_stage("site", hook);
     assert_eq!((&*settings.access.env[0], &*settings.set_env["PROFILE"]), ("TF", "prod"));
     assert!(project.settings.for_stage("site", &site.stages[0]).always);
 
     let hook = &site.hooks[&Hook::RunAfter];
-    assert_eq!((&*hook.name, hook.secrets.all_if_built_in), ("run.hooks", true));
+    assert_eq!((&*hook.name, hook.secrets.beyond), ("run.hooks", Beyond::All));
     assert_eq!(project.settings.for_stage("site", hook).access.env, ["RUN"]);
     assert_eq!((site.hooks.len(), site.stages[0].hooks.len()), (1, 1));
 }

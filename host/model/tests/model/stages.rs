@@ -141,7 +141,10 @@ execution:
     assert_eq!(Vec::from_iter(&stages[1].secrets.named), ["module", "property"]);
     assert_eq!(stages[2].secrets.named.len(), 6);
     assert_eq!(
-        stages.iter().map(|stage| stage.secrets.all_if_built_in).collect::<Vec<_>>(),
+        stages
+            .iter()
+            .map(|stage| stage.secrets.beyond == cofferdam_model::Beyond::All)
+            .collect::<Vec<_>>(),
         [false, true, false]
     );
     assert_eq!(json(&stages[0].platform, "/dns/zones/zones/z/ttl"), "3600");

@@ -97,10 +97,6 @@ fn tokens_count_only_where_v1_has_them() {
     assert_eq!(json(&deployment.properties, "/who"), r#""overrides""#);
     assert_eq!(tokens(&deployment.stages[0].description), ["${var:BUCKET}"]);
     assert_eq!(tokens(&deployment.stages[0].platform).len(), 5);
-    assert!(
-        deployment
-            .stages
-            .iter()
-            .all(|stage| stage.secrets.named.is_empty() && !stage.secrets.all_if_built_in)
-    );
+    assert!(deployment.stages.iter().all(|stage| stage.secrets.named.is_empty()
+        && stage.secrets.beyond == cofferdam_model::Beyond::ThoseItsSourcesName));
 }

@@ -1,5 +1,7 @@
 //! The `files` capability. What a deployer writes is held until its `build` succeeds.
 
+use std::borrow::Cow;
+
 use cofferdam_model::Step;
 
 use super::{Answer, Broker};
@@ -86,7 +88,14 @@ impl files::Host for Broker {
         let read = self
             .record("files.read", &path, decision)?
             .and_then(|it| fs_err::read(it.real).map_err(Error::failed));
-        Ok(read.inspect(|bytes| _ = self.held.files_read.insert(path, blake3::hash(bytes))))
+        Ok(read.and_then(|bytes| {
+            self.held.files_read.insert(path.clone(), blake3::hash(&bytes));
+            match self.inputs.deployment.placeholders.fill(&path, &bytes) {
+                Ok(Cow::Borrowed(_)) => Ok(bytes),
+                Ok(Cow::Owned(filled)) => Ok(filled),
+                Err(refusal) => Err(Error::Invalid(refusal.into())),
+            }
+        }))
     }
 
     fn write(&mut self, path: String, contents: Vec<u8>) -> Answer<()> {

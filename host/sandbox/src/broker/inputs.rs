@@ -21,6 +21,10 @@ impl Pointers {
         self.all.iter()
     }
 
+    pub fn contains(&self, pointer: &str) -> bool {
+        self.all.contains(pointer)
+    }
+
     pub fn extend(&mut self, pointers: impl IntoIterator<Item = String>) {
         for pointer in pointers {
             let bytes = size_of::<String>() + pointer.len();

@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use cofferdam_model::{
-    Declared, Deployment, Node, NodeKind, Place, Secret, Stage, Store, Token, Value,
+    Declared, Deployment, Node, NodeKind, Part, Place, Secret, Stage, Store, Token, Value,
 };
 use cofferdam_value::pointer;
 use indexmap::IndexMap;
@@ -39,6 +39,8 @@ pub struct Inputs {
     pub upstream: Upstream,
     pub environment: Value,
     pub run: Value,
+    /// Set once the stage's sources are there to be listed.
+    pub assets: Value,
 }
 
 /// What a pointer leads to, before anything below it is resolved.
@@ -68,12 +70,16 @@ impl Inputs {
 
     pub fn keys(&self, pointer: &str) -> Decision<Vec<String>> {
         let indices = |count: usize| (0..count).map(|index| index.to_string()).collect();
+        let keys_of = |value: Value| match value {
+            Value::Map(map) => map.into_keys().collect(),
+            other => indices(other.items().len()),
+        };
         Ok(match self.find(pointer)? {
             Found::Written(Node { kind: NodeKind::Map(map), .. }) => map.keys().cloned().collect(),
             Found::Written(Node { kind: NodeKind::List(items), .. }) => indices(items.len()),
-            Found::Written(_) => Vec::new(),
-            Found::Resolved(Value::Map(map)) => map.into_keys().collect(),
-            Found::Resolved(other) => indices(other.items().len()),
+            // A token that cannot be filled yet is a scalar, as far as can be told.
+            Found::Written(node) => self.resolve(node).map(keys_of).unwrap_or_default(),
+            Found::Resolved(value) => keys_of(value),
             Found::Names(names) => names,
         })
     }
@@ -157,23 +163,35 @@ impl Inputs {
                 (Some(Found::Resolved(self.environment.clone())), rest)
             }
             ["run", ref rest @ ..] => (Some(Found::Resolved(self.run.clone())), rest),
-            ["tokens", root, ref rest @ ..] => {
+            ["assets", ref rest @ ..] => (Some(Found::Resolved(self.assets.clone())), rest),
+            [view @ ("tokens" | "written" | "parts"), root, ref rest @ ..] => {
                 let node = self.tree(root).and_then(|tree| below(tree, rest));
-                (node.map(|it| self.tokens_in(it)).transpose()?.map(Found::Resolved), &[][..])
+                let viewed = node.map(|node| match view {
+                    "tokens" => self.tokens_in(node),
+                    "written" => Ok(node.as_written().widen()),
+                    _ => Ok(self.parts_of(node)),
+                });
+                (viewed.transpose()?.map(Found::Resolved), &[][..])
             }
             [root, ref rest @ ..] => (self.tree(root).map(Found::Written), rest),
             [] => (None, &[][..]),
         };
-        let found = match found {
-            Some(Found::Written(node)) => below(node, rest).map(Found::Written),
-            Some(Found::Resolved(value)) if !rest.is_empty() => rest
-                .iter()
-                .try_fold(&value, |value, key| value.get(key))
-                .cloned()
-                .map(Found::Resolved),
-            other => other,
-        };
-        found.ok_or_else(missing)
+        let mut found = found.ok_or_else(missing)?;
+        for key in rest {
+            found = self.child(found, key)?.ok_or_else(missing)?;
+        }
+        Ok(found)
+    }
+
+    fn child<'a>(&self, parent: Found<'a>, key: &str) -> Decision<Option<Found<'a>>> {
+        Ok(match parent {
+            Found::Written(node) if node.whole_token().is_some() => {
+                self.resolve(node)?.get(key).cloned().map(Found::Resolved)
+            }
+            Found::Written(node) => node.get(key).map(Found::Written),
+            Found::Resolved(value) => value.get(key).cloned().map(Found::Resolved),
+            Found::Names(_) => None,
+        })
     }
 
     fn declared(&self, kind: &str, name: &str) -> Decision<Option<Found<'_>>> {
@@ -217,6 +235,21 @@ impl Inputs {
             self.token(token, place).inspect(|value| values.push(value.clone()))
         })?;
         Ok(Value::List(values))
+    }
+
+    fn parts_of(&self, node: &Node) -> Value {
+        let NodeKind::Template(parts) = &node.kind else {
+            return Value::List(vec![node.as_written().widen()]);
+        };
+        let described = parts.iter().map(|part| match part {
+            Part::Text(text) => text.as_str().into(),
+            Part::Token(token) => {
+                let names = [("token", token.to_string().into()), ("key", token.key().into())];
+                let value = self.token(token, &node.place).ok().map(|value| ("value", value));
+                Value::map(names.into_iter().chain(value))
+            }
+        });
+        described.collect()
     }
 
     fn token(&self, token: &Token, place: &Place) -> Decision<Value> {

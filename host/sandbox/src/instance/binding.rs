@@ -6,7 +6,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use cofferdam_model::{
-    Deployment, Diagnostic, Diagnostics, Node, NodeKind, Secret, Stage, StageSettings, Step, Value,
+    Beyond, Deployment, Diagnostic, Diagnostics, Node, NodeKind, Secret, Stage, StageSettings,
+    Step, Value,
 };
 use serde::{Deserialize, Serialize};
 use wasmtime::StoreLimitsBuilder;
@@ -15,7 +16,7 @@ use crate::broker::{Broker, Current, Held};
 use crate::grant::Grant;
 use crate::inputs::{Inputs, Upstream};
 use crate::sources::Sources;
-use crate::{Deployer, Fetched, Host, Journal, Outputs, Trust, limits, settings};
+use crate::{Deployer, Fetched, Host, Journal, Outputs, Trust, copies, limits, settings};
 
 pub struct Binding {
     pub host: Arc<Host>,
@@ -32,6 +33,8 @@ pub struct Binding {
     pub command: &'static str,
     /// The stage's turn is still to come.
     pub is_ahead: bool,
+    /// The stage is live as release 0.1 deployed it, when some names differed from strata's.
+    pub has_former_names: bool,
     /// What the operator wrote after `--`.
     pub arguments: Vec<String>,
 }
@@ -60,12 +63,18 @@ impl Deployer {
             let in_documents =
                 stage.secrets.named.contains(*name) || by_setting.contains(&name.as_str());
             let in_access = operator.access.secrets.iter().any(|it| it == *name || it == "*");
+            let is_offered = in_documents || stage.secrets.beyond == Beyond::All;
             match self.trust {
-                Trust::BuiltIn => in_documents || stage.secrets.all_if_built_in || in_access,
-                Trust::ThirdParty => (in_documents || stage.secrets.all_if_built_in) && in_access,
+                Trust::BuiltIn => is_offered || in_access,
+                Trust::ThirdParty => is_offered && in_access,
             }
         };
         deployment.secrets.keys().filter(is_granted).cloned().collect()
+    }
+
+    /// The stage whose state folder this deployer's tools use for `stage`.
+    pub fn state_owner<'a>(&self, stage: &'a Stage) -> &'a str {
+        if self.manifest.state.written().is_empty() { &stage.name } else { &stage.state_owner }
     }
 }
 
@@ -80,10 +89,14 @@ impl Binding {
         let run = Value::map([
             ("command", self.command.into()),
             ("is_ahead", self.is_ahead.into()),
+            ("has_former_names", self.has_former_names.into()),
             ("arguments", self.arguments.iter().map(String::as_str).collect()),
             ("root", path(host.layout.root.clone())),
             ("stage_folder", path(host.layout.stage_folder(&deployment.name, &stage.name))),
-            ("state_folder", path(host.layout.tool_state(&deployment.name, &stage.name))),
+            (
+                "state_folder",
+                path(host.layout.tool_state(&deployment.name, deployer.state_owner(stage))),
+            ),
             ("stages", (siblings.count() as u64).into()),
             ("withheld_secrets", withheld.map(String::as_str).collect()),
         ]);
@@ -119,6 +132,7 @@ impl Binding {
                 grant.env.iter().map(|(name, it)| (name, Value::Secret(Secret::new(it)))),
             ),
             run,
+            assets: Value::Null,
         }
     }
 
@@ -128,7 +142,7 @@ impl Binding {
         let access_key = stage.access_key();
         let grant = Grant::new(host, &deployer.manifest, operator, access_key)?;
         let stage_folder = host.layout.stage_folder(&deployment.name, &stage.name);
-        let state_folder = host.layout.tool_state(&deployment.name, &stage.name);
+        let state_folder = host.layout.tool_state(&deployment.name, deployer.state_owner(stage));
 
         let inputs = self.inputs(&grant, access_key);
         let reach = if deployer.manifest.access.project.is_some() {
@@ -177,6 +191,7 @@ fn own_sources(stage: &Stage) -> Vec<String> {
         node?.as_str().map(str::to_owned)
     }
     let mut paths: Vec<_> = stage.source.iter().cloned().collect();
+    paths.extend(stage.copies.iter().map(|copied| copies::base(copied).0));
     for name in
         below(stage.description.get("namespaces")).into_iter().filter_map(|it| text(Some(it)))
     {

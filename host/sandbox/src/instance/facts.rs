@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::os::unix::fs::MetadataExt;
 
 use cofferdam_model::{Node, Value};
-use cofferdam_value::Plain;
+use cofferdam_value::{Plain, pointer};
 use indexmap::IndexMap;
 
 use super::{Instance, Stepped};
@@ -56,9 +56,19 @@ impl Instance {
             .held
             .inputs_read
             .iter()
-            .filter(|it| !["/run/command", "/run/is_ahead"].contains(&it.as_str()))
+            .filter(|it| {
+                !["/run/command", "/run/is_ahead", "/run/has_former_names"].contains(&it.as_str())
+            })
             .cloned()
             .collect()
+    }
+
+    /// The declared secrets that the deployer has asked for by name.
+    pub fn secrets_asked_for(&self) -> BTreeSet<String> {
+        let broker = self.store.data();
+        let is_asked =
+            |name: &&String| broker.held.inputs_read.contains(&pointer::child("/secrets", name));
+        broker.inputs.deployment.secrets.keys().filter(is_asked).cloned().collect()
     }
 
     pub fn input(&self, pointer: &str) -> Input {

@@ -1,6 +1,7 @@
 //! A deployer bound to one stage, and its steps.
 
 mod binding;
+mod build;
 mod errors;
 mod examine;
 mod exec;
@@ -22,11 +23,12 @@ pub use propose::{Proposal, ProposedModule};
 
 use crate::bindings::{self, Decision, Error, steps as wit};
 use crate::broker::{Broker, Current};
-use crate::folder::{Entry, HOME, StageFolder};
+use crate::folder::StageFolder;
 use crate::shared_cache::SharedCache;
-use crate::sources::require_plain;
+use crate::sources::{Source, require_plain};
 use crate::{
-    Action, Change, Effect, Footprint, Plan, State, StateHome, StepError, Verdict, limits, outputs,
+    Action, Change, Effect, Footprint, Plan, State, StateHome, StepError, Verdict, copies, limits,
+    outputs,
 };
 
 pub struct Instance {
@@ -103,6 +105,9 @@ impl Instance {
     }
 
     pub fn validate_workspace(&mut self) -> Stepped<Footprint> {
+        let broker = self.store.data_mut();
+        let assets = copies::assets(&broker.sources, &broker.inputs.deployment);
+        broker.inputs.assets = assets.map_err(|error| broker.explain(error))?;
         self.call(
             Step::ValidateWorkspace,
             |guest, store| guest.call_validate_workspace(store),
@@ -121,7 +126,7 @@ impl Instance {
                 broker.held.cache =
                     footprint.cache_key.map(|key| SharedCache::new(&cache_folder, &key));
                 let decision = state.iter().try_for_each(|it| broker.check_state(it));
-                let decision = decision.and_then(|()| broker.sources.expand(&footprint.mirror));
+                let decision = decision.and_then(|()| broker.mirror(&footprint.mirror));
                 let decision =
                     broker.record("files.mirror", &footprint.mirror.join(" "), decision)?;
                 Ok(decision.map(|mirror| broker.held.mirror = mirror).map(|()| Footprint { state }))
@@ -135,32 +140,6 @@ impl Instance {
             |guest, store| guest.call_validate_environment(store),
             as_is,
         )
-    }
-
-    /// Has the deployer generate its files, then makes the stage's folder hold them and the sources.
-    pub fn build(&mut self) -> Stepped<()> {
-        self.call(Step::Build, |guest, store| guest.call_build(store), as_is)?;
-        let broker = self.store.data_mut();
-        let mut entries = BTreeMap::from([(HOME.to_owned(), Entry::Folder)]);
-        for (path, source) in broker.held.mirror.iter().filter(|(path, _)| *path != ".") {
-            entries.insert(
-                path.clone(),
-                if source.is_folder { Entry::Folder } else { Entry::Copy(source.real.clone()) },
-            );
-        }
-        let written = std::mem::take(&mut broker.held.written);
-        entries.extend(written.into_iter().map(|(path, bytes)| (path, Entry::Generated(bytes))));
-        let links = broker.grant.home_links.iter();
-        entries.extend(
-            links.map(|(below, target)| (format!("{HOME}/{below}"), Entry::Link(target.clone()))),
-        );
-
-        fs_err::create_dir_all(&broker.state_folder)?;
-        let mut folder = StageFolder::open(&broker.stage_folder)?;
-        folder.remove_scratch(broker.working_folder(), &broker.deployer.manifest.scratch)?;
-        let digest = folder.sync(&entries)?;
-        self.built = Some((folder, digest));
-        Ok(())
     }
 
     pub fn setup(&mut self) -> Stepped<()> {
@@ -243,6 +222,12 @@ impl Drop for Instance {
 }
 
 impl Broker {
+    fn mirror(&self, paths: &[String]) -> Decision<BTreeMap<String, Source>> {
+        let mut mirror = self.sources.expand(paths)?;
+        copies::add_to(&mut mirror, &self.sources, &self.inputs.stage().copies)?;
+        Ok(mirror)
+    }
+
     /// The operator may have the host move the one to the other, so both must be the stage's own.
     fn check_state(&self, state: &State) -> Decision<()> {
         if let StateHome::Local(file) = &state.home {

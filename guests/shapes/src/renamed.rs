@@ -1,0 +1,52 @@
+//! The keys that release 0.1 took from the workspace's entries, and strata from the documents.
+
+use cofferdam_sdk::Result;
+
+use crate::{Entry, Lacking, is_v1};
+
+pub struct Renamed {
+    /// The variable that it is a key of.
+    pub variable: &'static str,
+    pub former: String,
+    pub current: String,
+    /// Where it is in the inputs.
+    pub pointer: String,
+}
+
+/// Each v1 variable, with its section of the platform and where a member has its document's name.
+const SECTIONS: [(&str, &str, &str); 5] = [
+    ("resources", "resources", "resource"),
+    ("platform_providers", "providers", "provider"),
+    ("namespaces", "namespaces", "namespace"),
+    ("dns_zones", "dns", "name"),
+    ("networks", "networks", "name"),
+];
+
+pub fn all() -> Result<Vec<Renamed>> {
+    let platform = Entry::platform(Lacking::Fails);
+    let mut renamed = Vec::new();
+    let mut note = |variable, (former, member): (String, Entry), current: &str| {
+        let current = member.text(current)?;
+        if former != current {
+            renamed.push(Renamed { variable, former, current, pointer: member.pointer });
+        }
+        Ok::<_, cofferdam_sdk::Error>(())
+    };
+    if is_v1()? {
+        for (variable, section, document) in SECTIONS {
+            for member in platform.child(section).members()? {
+                note(variable, member, document)?;
+            }
+        }
+        for (_, namespace) in platform.child("namespaces").members()? {
+            for module in namespace.child("modules").members()? {
+                note("namespaces", module, "entry")?;
+            }
+        }
+    } else {
+        for module in platform.modules()? {
+            note("strata", module, "module")?;
+        }
+    }
+    Ok(renamed)
+}
