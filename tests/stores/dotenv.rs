@@ -63,7 +63,7 @@ fn init_generates_what_it_can_and_leaves_the_rest_missing() {
     let mut project = project_with(&[
         "secrets:",
         "- {key: S, store: environment, value: TOKEN}",
-        "- {key: MADE, store: environment, value: MADE, generate: {type: hex, length: 40}}",
+        "- {key: MADE, store: environment, value: MADE, generate: {type: hex, length: 20}}",
         "- {key: KEPT, store: environment, value: KEPT, generate: {}}",
         "- {key: EXPORTED, store: environment, value: EXPORTED, generate: {}}",
     ]);

@@ -2,6 +2,7 @@
 
 mod dotenv;
 mod fetching;
+mod generating;
 mod vault;
 
 use crate::support::{Documents, Project};
