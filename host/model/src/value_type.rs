@@ -11,7 +11,7 @@ pub enum ValueType {
     Bool,
     List,
     Map,
-    /// Any scalar, as true or false.
+    /// A flag, or a word that is clearly on or off.
     Feature,
 }
 
@@ -49,9 +49,9 @@ impl ValueType {
                 yaml::is_number(&text).then_some(Plain::Number(text))
             }
             (Self::Bool, Plain::Text(text)) => text.to_lowercase().parse().ok().map(Plain::Bool),
-            (Self::Feature, Plain::Text(text) | Plain::Number(text)) => Some(Plain::Bool(
-                !["false", "0", "no", ""].contains(&text.trim().to_lowercase().as_str()),
-            )),
+            (Self::Feature, Plain::Text(text) | Plain::Number(text)) => {
+                switch(&text).map(Plain::Bool)
+            }
             (Self::List | Self::Map, Plain::Text(json)) => {
                 let parsed = Plain::from_json(&json).ok()?;
                 matches!((self, &parsed), (Self::List, Plain::List(_)) | (Self::Map, Plain::Map(_)))
@@ -59,5 +59,15 @@ impl ValueType {
             }
             _ => None,
         }
+    }
+}
+
+/// `off` is refused with the unclear words: strata builds it as true, so either reading would
+/// silently change somebody's deploy.
+fn switch(word: &str) -> Option<bool> {
+    match word.trim().to_lowercase().as_str() {
+        "true" | "yes" | "on" | "1" => Some(true),
+        "false" | "no" | "0" | "" => Some(false),
+        _ => None,
     }
 }

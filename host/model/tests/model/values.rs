@@ -101,6 +101,25 @@ features:
 }
 
 #[test]
+fn a_feature_is_clearly_on_or_off_or_else_an_error() {
+    let fixture =
+        Fixture::with_environments(&["features: [{key: F, store: environment, value: F}]"]);
+    for word in ["true", "Yes", "ON", "1"] {
+        assert_eq!(fetch(&fixture, &[("F", word)]), "F=true\n", "{word}");
+    }
+    for word in ["False", " no ", "0", ""] {
+        assert_eq!(fetch(&fixture, &[("F", word)]), "F=false\n", "{word}");
+    }
+    for word in ["off", "disabled", "n", "flase", "2"] {
+        let fetched = fetch(&fixture, &[("F", word)]);
+        let constant = format!("features: [{{key: F, store: constant, value: '{word}'}}]");
+        for error in [fetched, Fixture::with_environments(&[constant]).errors()] {
+            assert!(error.contains("`F` must be `true` or `false`"), "{word}: {error}");
+        }
+    }
+}
+
+#[test]
 fn a_folder_named_dotenv_is_passed_over() {
     let fixture =
         Fixture::with_environments(&["secrets: [{key: S, store: environment, value: S}]"]);
