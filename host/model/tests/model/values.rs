@@ -92,12 +92,15 @@ fn types_and_defaults_are_applied() {
 - {key: text, store: constant, value: 1.10, type: string}
 - {key: quoted, store: constant, value: '8080', type: number}
 features:
-- {key: on, store: environment, value: N}
+- {key: on, store: environment, value: ON}
 - {key: off, store: environment, value: OFF}
 - {key: fallback, store: environment, value: X, default: false}
 - {key: zero, store: constant, value: 0}
 - {key: nothing, store: constant, value: null}"]);
-    assert_snapshot!(fetch(&fixture, &[("N", "1.10"), ("L", "[1.10]"), ("OFF", "No")]));
+    assert_snapshot!(fetch(
+        &fixture,
+        &[("N", "1.10"), ("L", "[1.10]"), ("ON", "1"), ("OFF", "No")]
+    ));
 }
 
 #[test]
