@@ -1,8 +1,12 @@
 //! Secret stores, and the commands that manage `.env`.
 
+mod bitwarden;
 mod dotenv;
 mod fetching;
 mod generating;
+mod infisical;
+mod profile;
+mod sops;
 mod vault;
 
 use crate::support::{Documents, Project};
@@ -18,4 +22,10 @@ fn project_with(environment: &[&str]) -> Project {
 
 fn received(project: &Project) -> String {
     project.read(".cofferdam/build/app/a/received")
+}
+
+/// `spec` is the inside of a YAML map on one line.
+fn write_integration(project: &Project, spec: &str) {
+    let head = "apiVersion: strata.huybrechts.xyz/v2\nkind: integration\nmeta: {name: store}";
+    project.write("integration.yaml", format!("{head}\nspec: {{{spec}}}\n"));
 }

@@ -5,7 +5,7 @@ use std::process::Stdio;
 
 use serde_json::{Value as Json, json};
 
-use super::{project_with, received};
+use super::{project_with, received, write_integration};
 use crate::support::{CANARY, Project};
 
 fn from_suite(name: &str) -> String {
@@ -59,4 +59,22 @@ fn a_missing_path_a_missing_field_and_a_wrong_token_are_told_apart() {
         .says("No value found at secret/data/absent")
         .says(r#"Field "password" not present"#);
     project.env("VAULT_TOKEN", "wrong").run("deploy --yes").exits(3).says("Code: 403");
+}
+
+#[test]
+fn an_integration_chooses_the_server_and_the_tokens_variable() {
+    let mut project = project_with(&["secrets: [{key: S, store: vault, value: secret/ready}]"]);
+    let address = from_suite("COFFERDAM_TEST_VAULT");
+    let login = "authentication: {method: api_key, api_key: {api_key: MY_TOKEN}}";
+    write_integration(
+        &project,
+        &format!("type: vault, endpoints: {{address: '{address}'}}, {login}"),
+    );
+    project.env("VAULT_ADDR", "not an address").env("VAULT_TOKEN", "wrong");
+    project.env("MY_TOKEN", &from_suite("COFFERDAM_TEST_VAULT_TOKEN")).ok("deploy --yes");
+    assert_eq!(received(&project), "1");
+
+    project.edit("integration.yaml", &address, "${VAULT_ADDR}");
+    project.run("secrets check").exits(3);
+    project.env("VAULT_ADDR", &address).ok("secrets check");
 }

@@ -4,15 +4,16 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use crate::{
-    Ambient, Declared, Diagnostic, Diagnostics, Dotenv, Lookup, Secret, Store, Value, text_file,
+    Ambient, Declared, Deployment, Diagnostic, Diagnostics, Dotenv, Lookup, Reply, Secret, Store,
+    Value, env_file, text_file,
 };
 
-/// Starts no process: whoever runs a store's command hands in what it printed.
+/// Starts no process: whoever runs a store's command hands in the value.
 pub struct Values {
     root: PathBuf,
     ambient: Ambient,
     dotenv: Dotenv,
-    printed: HashMap<Lookup, Secret>,
+    fetched: HashMap<Lookup, Secret>,
 }
 
 /// Where an environment variable was found.
@@ -28,16 +29,33 @@ type Read = for<'a> fn(&'a Dotenv, &str) -> Option<&'a Secret>;
 impl Values {
     /// Reads the project's `.env`, if it has one.
     pub fn open(root: &Path, ambient: &Ambient) -> Result<Self, Diagnostics> {
-        let (dotenv, printed) = (Dotenv::read(root)?, HashMap::new());
-        Ok(Self { root: root.to_owned(), ambient: ambient.clone(), dotenv, printed })
+        let (dotenv, fetched) = (Dotenv::read(root)?, HashMap::new());
+        Ok(Self { root: root.to_owned(), ambient: ambient.clone(), dotenv, fetched })
     }
 
-    /// Takes in what a store's command printed.
-    pub fn learn(&mut self, lookup: &Lookup, printed: Secret) {
-        let value = if lookup.is_exact { printed } else { printed.without_line_end() };
-        if lookup.is_exact || !value.expose().is_empty() {
-            self.printed.insert(lookup.clone(), value);
+    /// Lays the variables in the files of a v1 profile over the real environment, as strata does.
+    pub fn read_env_files(&mut self, deployment: &Deployment) -> Result<(), Diagnostics> {
+        for file in &deployment.env_files {
+            let variables = env_file::read(&self.root, file)?;
+            let variables = variables.iter().map(|(name, value)| (name.as_str(), value.as_str()));
+            self.ambient = self.ambient.iter().chain(variables).collect();
         }
+        Ok(())
+    }
+
+    /// The environment of the stores' commands.
+    pub fn ambient(&self) -> &Ambient {
+        &self.ambient
+    }
+
+    /// What the environment and then `.env` have for a variable, even if that is empty.
+    pub(crate) fn definitions_of(&self, name: &str) -> impl Iterator<Item = &str> {
+        self.ambient.get(name).into_iter().chain(self.dotenv.get(name).map(Secret::expose))
+    }
+
+    /// Takes in the value that a store's command gave.
+    pub fn learn(&mut self, lookup: &Lookup, value: Secret) {
+        self.fetched.insert(lookup.clone(), value);
     }
 
     /// A variable or feature from its store, with its default and type applied. `None` for a
@@ -89,7 +107,7 @@ impl Values {
     ) -> Result<Option<Secret>, Diagnostic> {
         Ok(match &declared.store {
             Store::ConstantSecret(secret) => Some(secret.clone()),
-            Store::Command(lookup) => self.printed.get(lookup).cloned(),
+            Store::Command(lookup) => self.fetched.get(lookup).cloned(),
             Store::File { path } if self.root.join(path).exists() => {
                 let text = text_file::read_exactly(&self.root, path).map_err(|error| {
                     let message = format!("`{key}` has no value: {}", error.message);
@@ -107,6 +125,12 @@ fn missing(key: &str, declared: &Declared) -> Diagnostic {
     let export = format!("export `{name}`, or put `{name}=...` in `.env`");
     let hint = match &declared.store {
         Store::File { .. } => format!("put it in the file `{name}`"),
+        Store::Command(Lookup { store, .. }) if declared.generate.is_some() => {
+            format!("put `{name}` in the store `{store}`; `generate` writes only to `.env`")
+        }
+        Store::Command(Lookup { store, reply: Reply::Json(_), .. }) => {
+            format!("the store `{store}` has no `{name}`")
+        }
         Store::Command(it) => format!("the store `{}` printed nothing for `{name}`", it.store),
         Store::GitHub { .. } => format!(
             "{export}; a workflow passes it as `{name}: ${{{{ secrets.{name} }}}}` under `env`"

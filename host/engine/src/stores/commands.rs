@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use cofferdam_model::{
-    Declared, Deployment, Diagnostic, Diagnostics, Dotenv, Origin, Secret, Store, Values,
+    Declared, Deployment, Diagnostic, Diagnostics, Dotenv, Origin, Secret, Store, Values, Variable,
 };
 use indexmap::{IndexMap, IndexSet};
 use serde::Serialize;
@@ -41,12 +41,20 @@ impl Engine {
         listings.iter().map(|listing| Ok(self.project.load(listing)?.into())).collect()
     }
 
+    fn values_of(&self, deployments: &[Arc<Deployment>]) -> Result<Values, Diagnostics> {
+        let mut values = Values::open(&self.project.root, &self.ambient)?;
+        for deployment in deployments {
+            values.read_env_files(deployment)?;
+        }
+        Ok(values)
+    }
+
     /// Runs no store's command.
     pub fn list_secrets(
         &self,
         deployments: &[Arc<Deployment>],
     ) -> Result<Vec<SecretEntry>, Failure> {
-        let values = Values::open(&self.project.root, &self.ambient)?;
+        let values = self.values_of(deployments)?;
         let entries = secrets(deployments).map(|(key, Declared { store, .. })| SecretEntry {
             key: key.clone(),
             store: store.name().to_owned(),
@@ -79,7 +87,7 @@ impl Engine {
     /// Gives `.env` a line for each environment variable that a secret needs and that is not set.
     pub fn init_secrets(&self, deployments: &[Arc<Deployment>]) -> Result<Initialised, Failure> {
         self.edit_dotenv(|dotenv| {
-            let values = Values::open(&self.project.root, &self.ambient)?;
+            let values = self.values_of(deployments)?;
             let mut recipes = IndexMap::<_, Option<_>>::new();
             for (_, Declared { store, generate, .. }) in secrets(deployments) {
                 if let Some(name) = store.variable().filter(|_| values.origin(store).is_none()) {
@@ -111,7 +119,7 @@ impl Engine {
         let deployments: Vec<_> = listings.iter().flat_map(|it| self.project.load(it)).collect();
         let sections = deployments.iter().flat_map(|it| [&it.secrets, &it.variables, &it.features]);
         let entries: Vec<_> = sections.flatten().map(|(key, it)| (key.as_str(), it)).collect();
-        let variables = || entries.iter().filter_map(|(_, it)| it.store.variable());
+        let variables = || entries.iter().flat_map(|(_, it)| variables_read_by(&it.store));
         let keyed: Vec<_> = entries.iter().filter(|(key, _)| *key == word).map(|it| it.1).collect();
         let names: IndexSet<_> = keyed.iter().filter_map(|it| it.store.variable()).collect();
         let error = match (&Vec::from_iter(names)[..], keyed.first()) {
@@ -148,4 +156,11 @@ impl Engine {
 
 fn secrets(deployments: &[Arc<Deployment>]) -> impl Iterator<Item = (&String, &Declared)> {
     deployments.iter().flat_map(|deployment| &deployment.secrets)
+}
+
+fn variables_read_by(store: &Store) -> Vec<&str> {
+    match store {
+        Store::Command(lookup) => lookup.variables.iter().flat_map(Variable::names).collect(),
+        _ => store.variable().into_iter().collect(),
+    }
 }

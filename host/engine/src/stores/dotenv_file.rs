@@ -4,11 +4,10 @@ use std::io::{self, Write};
 use std::os::unix::fs::PermissionsExt;
 use std::time::Duration;
 
-use cofferdam_model::{Diagnostic, Dotenv};
+use cofferdam_model::{Diagnostic, Dotenv, Invocation};
 use cofferdam_sandbox::replace_file;
-use indexmap::IndexMap;
 
-use super::own_program::OwnProgram;
+use super::own_program;
 use crate::{Engine, Failure};
 
 const IGNORE_FILE: &str = ".gitignore";
@@ -57,9 +56,10 @@ impl Engine {
 
     /// `None` without git, or outside a repository. A tracked file is never ignored.
     fn git_ignores_dotenv(&self) -> Option<bool> {
-        let args = ["check-ignore", "--quiet", Dotenv::FILE].map(str::to_owned);
-        let git = OwnProgram { program: "git", args: &args, timeout: GIT_TIMEOUT };
-        let code = git.run(&self.keyless_host(), &IndexMap::new()).ok()?.code;
+        let args = ["check-ignore", "--quiet", Dotenv::FILE].map(str::to_owned).into();
+        let git = Invocation { program: "git".into(), args, stdin: None, timeout: GIT_TIMEOUT };
+        let code =
+            own_program::run(&self.keyless_host(), git, &self.ambient.iter().collect()).ok()?.code;
         (code <= 1).then_some(code == 0)
     }
 

@@ -2,22 +2,20 @@
 
 mod commands;
 mod dotenv_file;
+mod fetcher;
 mod generate;
 mod own_program;
 
 use std::collections::HashMap;
-use std::sync::{OnceLock, PoisonError};
+use std::sync::PoisonError;
 
 use cofferdam_model::{Declared, Deployment, Diagnostic, Lookup, Secret, Store, Value, Values};
 use cofferdam_sandbox::Host;
-use indexmap::IndexSet;
 
 pub use commands::{Initialised, SecretEntry};
 
-use crate::{Failure, Outcome, schedule};
-use own_program::{Ended, OwnProgram};
-
-const COMMANDS_AT_ONCE: usize = 8;
+use crate::{Failure, Outcome};
+use fetcher::Fetcher;
 
 /// Gives values, and remembers each one that it could not give.
 pub struct Stores<'a> {
@@ -37,36 +35,24 @@ impl<'a> Stores<'a> {
         secrets: impl Iterator<Item = &'a Declared>,
     ) -> Result<Self, Failure> {
         let mut values = Values::open(&host.layout.root, &host.ambient)?;
-        let mut known = deployment.printed.lock().unwrap_or_else(PoisonError::into_inner);
-        let new_lookup = |declared| lookup_of(declared).filter(|it| !known.contains_key(it));
-        let mut lookups: IndexSet<_> = secrets.filter_map(new_lookup).collect();
-        let secret_count = lookups.len();
-        lookups.extend(plain.filter_map(new_lookup));
-
-        let results: Vec<_> = lookups.iter().map(|_| OnceLock::new()).collect();
-        schedule::run(&vec![Vec::new(); lookups.len()], COMMANDS_AT_ONCE, |index| {
-            let Lookup { program, args, timeout, .. } = lookups[index];
-            let program = OwnProgram { program, args, timeout: *timeout };
-            _ = results[index].set(program.run(host, &deployment.set_env));
-        });
+        values.read_env_files(deployment)?;
+        let lookups: Vec<_> = secrets.chain(plain).filter_map(lookup_of).collect();
+        let printed = &mut deployment.printed.lock().unwrap_or_else(PoisonError::into_inner);
+        let results = Fetcher { host, values: &values, set_env: &deployment.set_env, printed }
+            .fetch(&lookups);
         if host.runner.is_interrupted() {
             let error = Diagnostic::error("interrupted while fetching values; nothing was touched");
             return Err(Failure::new(Outcome::Interrupted, error));
         }
 
         let mut failures = HashMap::new();
-        let results = results.into_iter().filter_map(OnceLock::into_inner);
-        for (index, (lookup, result)) in lookups.into_iter().zip(results).enumerate() {
-            // A command that fails may have printed the secret first, on both streams.
-            if let Some(ended) = result.as_ref().ok().filter(|_| index < secret_count) {
-                host.masker.add(String::from_utf8_lossy(&ended.stdout).trim());
-            }
-            match result.and_then(Ended::printed) {
-                Ok(printed) => drop(known.insert(lookup.clone(), printed)),
+        for (lookup, result) in lookups.into_iter().zip(results) {
+            match result {
+                Ok(Some(value)) => values.learn(lookup, value),
+                Ok(None) => {}
                 Err(error) => drop(failures.insert(lookup, error)),
             }
         }
-        known.iter().for_each(|(lookup, printed)| values.learn(lookup, printed.clone()));
         Ok(Self { host, values, failures, missing: Vec::new() })
     }
 

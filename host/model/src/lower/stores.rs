@@ -3,8 +3,10 @@
 use cofferdam_value::Plain;
 
 use super::loader::Loader;
+use super::store_settings;
+use crate::command_store::Definition;
 use crate::{
-    Declared, Diagnostic, Node, NodeKind, Place, Recipe, Secret, Store, ValueType, dotenv,
+    Declared, Diagnostic, Lookup, Node, NodeKind, Place, Recipe, Secret, Store, ValueType, dotenv,
     unsupported,
 };
 
@@ -37,7 +39,7 @@ pub fn declare(loader: &mut Loader, section: Section, key: &str, entry: &Node) -
     let default = default.and_then(|default| loader.problems.take(typed(key, default, value_type)));
     let is_v1 = loader.is_v1();
     let store = entry.get("store").zip(entry.get("value")).and_then(|(store, value)| {
-        loader.problems.take(match store.as_str()? {
+        let store = match store.as_str()? {
             "constant" if section == Section::Secrets => constant_secret(key, value),
             "constant" => match &default {
                 Some(default) if value.is_null() => Ok(Store::Constant(default.clone())),
@@ -48,10 +50,13 @@ pub fn declare(loader: &mut Loader, section: Section, key: &str, entry: &Node) -
                 .map(|name| Store::GitHub { name: if is_v1 { name.to_uppercase() } else { name } }),
             "file" => file_path(key, value).map(|path| Store::File { path }),
             name => match loader.library.stores.get(name) {
-                Some(definition) => definition.lookup(name, key, entry).map(Store::Command),
+                Some(definition) => {
+                    lookup(loader, definition, name, key, entry).map(Store::Command)
+                }
                 None => Err(unsupported::store(store)),
             },
-        })
+        };
+        loader.problems.take(store)
     });
     Declared {
         place: entry.place.clone(),
@@ -65,6 +70,27 @@ pub fn declare(loader: &mut Loader, section: Section, key: &str, entry: &Node) -
         }),
         replaced: Vec::new(),
     }
+}
+
+fn lookup(
+    loader: &mut Loader,
+    definition: &Definition,
+    store: &str,
+    key: &str,
+    entry: &Node,
+) -> Result<Lookup, Diagnostic> {
+    // In v1 this policy has a deploy replace an old secret. In v2 a deploy never does.
+    let policy = entry.at("rotate.policy").filter(|_| loader.is_v1());
+    if let Some(policy) = policy.filter(|policy| policy.as_str() == Some("rotate")) {
+        return Err(Diagnostic::error(format!("`policy: rotate` of `{key}` is not supported"))
+            .at(&policy.place)
+            .hint(format!("make it `warn`, and rotate the secret in `{store}` itself")));
+    }
+    let mut integration = None;
+    if !definition.integration_keys().is_empty() {
+        integration = store_settings::integration(loader, store)?;
+    }
+    definition.lookup(store, key, entry, integration.as_ref())
 }
 
 fn constant_secret(key: &str, value: &Node) -> Result<Store, Diagnostic> {

@@ -1,6 +1,6 @@
 //! The keys of `cofferdam.yaml`.
 
-use super::Shape::{self, Flag, Map, OneOf, Record, Text};
+use super::Shape::{self, Either, Flag, Map, OneOf, Record, Text};
 use super::common::{NAMES, SECONDS};
 use super::{Key, key, required};
 
@@ -28,11 +28,36 @@ const STAGE: Shape = Record(&[
 const DEPLOYMENT: Shape =
     Record(&[TOOLS, ACCESS, SET_ENV, STATE, key("stages", Map(&STAGE)).about("Settings by stage")]);
 
+const STDIN: Key =
+    key("stdin", Either(&[Text, Map(&Text)])).about("Its input; a map is sent as JSON");
+const JSON: Key = key(
+    "json",
+    Record(&[
+        required("pick", Text).about("A JSON pointer to the value"),
+        key("list", Text).about("A JSON pointer to a list, in one of whose items the value is"),
+        key("where", Map(&Text)).about("The members that this item has"),
+    ]),
+)
+.about("Where the value is, if the output is JSON");
+const TIMEOUT: Key = key("timeout", SECONDS).about("In seconds");
+
+const STORE_VARIABLE: Shape = Record(&[
+    key("from", Text).about("The key of the store's integration that has the value"),
+    key("named_by", Text).about("The key of the store's integration that names another variable"),
+    key("default", Text),
+    key("secret", Flag).about("Keep it out of arguments and messages"),
+    key("login", Record(&[required("command", NAMES), STDIN, JSON, TIMEOUT]))
+        .about("A command that gives the value if nothing else does"),
+]);
+
 const STORE: Shape = Record(&[
     required("command", NAMES).about("The program and its arguments, with `{value}`"),
     key("default_field", Text).about("The `{field}` of a value that has no `#`"),
     key("exact", Flag).about("Keep a line end, and accept empty output"),
-    key("timeout", SECONDS).about("In seconds"),
+    key("env", Map(&STORE_VARIABLE)).about("The variables that it needs, each also a placeholder"),
+    STDIN,
+    JSON,
+    TIMEOUT,
 ]);
 
 pub const SETTINGS: Shape = Record(&[
