@@ -8,7 +8,7 @@ use cofferdam_value::Plain;
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
-use crate::{Diagnostic, Hook, Lookup, Node, Place, Secret, Stage, ValueType};
+use crate::{Call, Diagnostic, Hook, Lookup, Node, Place, Secret, Stage, ValueType};
 
 #[derive(Debug)]
 pub struct Deployment {
@@ -25,8 +25,10 @@ pub struct Deployment {
     pub secrets: IndexMap<String, Declared>,
     /// Its `set_env` in `cofferdam.yaml`, which the stores' commands get too.
     pub set_env: IndexMap<String, String>,
+    /// The files of environment variables that v1's active profile names. The later wins.
+    pub env_files: Vec<String>,
     /// What its stores' commands have printed so far, so that none runs twice.
-    pub printed: Mutex<HashMap<Lookup, Secret>>,
+    pub printed: Mutex<HashMap<Call, Secret>>,
     pub properties: Node,
     pub custom: Node,
     /// How many values one environment overrides in another.

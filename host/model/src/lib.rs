@@ -14,6 +14,7 @@ mod discovery;
 mod document;
 mod dotenv;
 mod enabled;
+mod env_file;
 mod explain;
 mod library;
 mod lower;
@@ -35,7 +36,7 @@ mod values;
 pub mod yaml;
 
 pub use ambient::Ambient;
-pub use command_store::Lookup;
+pub use command_store::{Call, Invocation, Lookup, Reply, StoreEnv, Variable};
 pub use deployment::{Declared, Deployment, Recipe, Step, Store};
 pub use diagnostic::{Diagnostic, Diagnostics, Place, Severity, nearest};
 pub use discovery::find_root;

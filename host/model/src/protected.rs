@@ -7,22 +7,25 @@ use crate::document::Kind;
 use crate::{Node, Project, lower};
 
 impl Project {
-    /// Every file that a `file` store names, whichever deployment uses it, and for a link also
-    /// the file that it leads to. The paths are absolute.
+    /// Every file that a `file` store names, whichever deployment uses it, and the env files of
+    /// v1's profile; for a link also the file that it leads to. The paths are absolute.
     pub fn protected(&self) -> Vec<PathBuf> {
         let is_file = |entry: &&Node| entry.str_at("store") == Some("file");
-        let mut paths = BTreeSet::new();
+        let mut files = lower::env_files(&self.library);
         for found in lower::reachable(&self.library).iter().filter(|found| {
             found.kind == Kind::Environment
                 && found.root.items_at("spec.secrets").iter().any(|entry| is_file(&entry))
         }) {
             let document = self.library.checked(found);
             let entries = document.spec.items_at("secrets").iter().filter(is_file);
-            for path in entries.filter_map(|entry| entry.get("value")?.spelling()) {
-                let path: PathBuf = self.root.join(path).components().collect();
-                paths.extend(path.canonicalize());
-                paths.insert(path);
-            }
+            let named = entries.filter_map(|entry| entry.get("value")?.spelling());
+            files.extend(named.map(str::to_owned));
+        }
+        let mut paths = BTreeSet::new();
+        for file in files {
+            let path: PathBuf = self.root.join(file).components().collect();
+            paths.extend(path.canonicalize());
+            paths.insert(path);
         }
         paths.into_iter().collect()
     }

@@ -20,6 +20,7 @@ mod remotes;
 mod resources;
 mod sources;
 mod stages;
+mod store_settings;
 mod stores;
 mod targets;
 mod workspace;
@@ -53,6 +54,7 @@ pub fn deployment(
     let merged = Merged::read(&mut loader, &outline);
     let platform = Platform::read(&mut loader, &outline, &merged.overrides);
     let (stages, hooks) = stages::lower(&mut loader, &outline, &merged, &platform);
+    let env_files = store_settings::env_files(&mut loader);
 
     let warnings = loader.problems.sorted();
     if warnings.has_errors() {
@@ -68,6 +70,7 @@ pub fn deployment(
         features: merged.features,
         secrets: merged.secrets,
         set_env: settings.set_env(&found.name),
+        env_files,
         printed: Default::default(),
         properties: merged.properties,
         custom: merged.custom,
@@ -81,6 +84,10 @@ pub fn stage_names(library: &Library, found: &Found) -> Option<StageNames> {
     let mut loader = Loader::new(library, found.version);
     let outline = Outline::read(&mut loader, found)?;
     (!loader.problems.has_errors()).then(|| outline.names())
+}
+
+pub fn env_files(library: &Library) -> Vec<String> {
+    store_settings::env_files(&mut Loader::new(library, Version::V1))
 }
 
 /// The discovered documents, and the tenants, bases and environments that v1 paths lead to from them.

@@ -80,7 +80,7 @@ lifecycle: {deploy_plan_after: {scripts: [a.sh]}, deploy_aply: {scripts: [a.sh]}
     let v1 = Fixture::with_v1("lifecycle: {deploy_apply: {scripts: [a.sh]}}", site).v1(
         "environment",
         "e",
-        "secrets: [{key: S, store: bitwarden, value: a/b}]",
+        "secrets: [{key: S, store: azure-keyvault, value: a/b}]",
     );
     let workspace = "provisioners:
 - {name: run, tool: script, source: {remote: lib, source_path: x}, script: {file: a.sh, args: ['${secret:S}']}}
