@@ -8,7 +8,7 @@ use cofferdam_value::Plain;
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
-use crate::{Asset, Diagnostic, Hook, Lookup, Node, Place, Placeholders, Secret, Stage, ValueType};
+use crate::{Asset, Call, Diagnostic, Hook, Lookup, Node, Place, Placeholders, Secret, Stage, ValueType};
 
 #[derive(Debug)]
 pub struct Deployment {
@@ -30,8 +30,10 @@ pub struct Deployment {
     pub secrets: IndexMap<String, Declared>,
     /// Its `set_env` in `cofferdam.yaml`, which the stores' commands get too.
     pub set_env: IndexMap<String, String>,
+    /// The files of environment variables that v1's active profile names. The later wins.
+    pub env_files: Vec<String>,
     /// What its stores' commands have printed so far, so that none runs twice.
-    pub printed: Mutex<HashMap<Lookup, Secret>>,
+    pub printed: Mutex<HashMap<Call, Secret>>,
     pub properties: Node,
     pub custom: Node,
     /// How many values one environment overrides in another.

@@ -22,6 +22,7 @@ mod remotes;
 mod resources;
 mod sources;
 mod stages;
+mod store_settings;
 mod stores;
 mod targets;
 mod unstaged;
@@ -63,6 +64,7 @@ pub fn deployment(
     } else {
         Placeholders::default()
     };
+    let env_files = store_settings::env_files(&mut loader);
 
     let warnings = loader.problems.sorted();
     if warnings.has_errors() {
@@ -81,6 +83,7 @@ pub fn deployment(
         features: merged.features,
         secrets: merged.secrets,
         set_env: settings.set_env(&found.name),
+        env_files,
         printed: Default::default(),
         properties: merged.properties,
         custom: merged.custom,
@@ -94,6 +97,10 @@ pub fn stage_names(library: &Library, found: &Found) -> Option<StageNames> {
     let mut loader = Loader::new(library, found.version);
     let outline = Outline::read(&mut loader, found)?;
     (!loader.problems.has_errors()).then(|| outline.names())
+}
+
+pub fn env_files(library: &Library) -> Vec<String> {
+    store_settings::env_files(&mut Loader::new(library, Version::V1))
 }
 
 /// The discovered documents, and the tenants, bases and environments that v1 paths lead to from them.

@@ -92,12 +92,34 @@ fn types_and_defaults_are_applied() {
 - {key: text, store: constant, value: 1.10, type: string}
 - {key: quoted, store: constant, value: '8080', type: number}
 features:
-- {key: on, store: environment, value: N}
+- {key: on, store: environment, value: ON}
 - {key: off, store: environment, value: OFF}
 - {key: fallback, store: environment, value: X, default: false}
 - {key: zero, store: constant, value: 0}
 - {key: nothing, store: constant, value: null}"]);
-    assert_snapshot!(fetch(&fixture, &[("N", "1.10"), ("L", "[1.10]"), ("OFF", "No")]));
+    assert_snapshot!(fetch(
+        &fixture,
+        &[("N", "1.10"), ("L", "[1.10]"), ("ON", "1"), ("OFF", "No")]
+    ));
+}
+
+#[test]
+fn a_feature_is_clearly_on_or_off_or_else_an_error() {
+    let fixture =
+        Fixture::with_environments(&["features: [{key: F, store: environment, value: F}]"]);
+    for word in ["true", "Yes", "ON", "1"] {
+        assert_eq!(fetch(&fixture, &[("F", word)]), "F=true\n", "{word}");
+    }
+    for word in ["False", " no ", "0", ""] {
+        assert_eq!(fetch(&fixture, &[("F", word)]), "F=false\n", "{word}");
+    }
+    for word in ["off", "disabled", "n", "flase", "2"] {
+        let fetched = fetch(&fixture, &[("F", word)]);
+        let constant = format!("features: [{{key: F, store: constant, value: '{word}'}}]");
+        for error in [fetched, Fixture::with_environments(&[constant]).errors()] {
+            assert!(error.contains("`F` must be `true` or `false`"), "{word}: {error}");
+        }
+    }
 }
 
 #[test]
