@@ -10,13 +10,18 @@ settings:
     playbook: {type: string, default: site.yml}
     role: {type: boolean, default: false}
     roles_path: {type: array, items: {type: string}, default: []}
+    role_defaults: {type: object, default: {}}
     verify_idempotent: {type: boolean, default: false}
     inventory: {type: string}
     extra_vars: {type: object, default: {}}
+    extra_templates: {type: object, default: {}}
+    mirror: {type: array, items: {type: string}, default: []}
+    tags: {type: string}
+    config_folder: {type: string}
     ssh_private_key_secret: {type: string, default: ssh_private_key, x-names-secret: true}
     ip_output_key: {type: string, default: server_ip}
 
-writes: ["**/strata_*.yml"]
+writes: ["**/strata_*.yml", extra-templates.json, _defaults/defaults/main.json]
 ignore: [.ansible, .venv, __pycache__]
 access: {presets: [ssh, git, path, shared_memory], network: true, project: mirrored}
 tools:
@@ -40,6 +45,8 @@ fixed:
         - name: Gather facts
           ansible.builtin.setup:
       roles:
+        # Of two roles' defaults the later win, and nothing else in Ansible ranks below them.
+        - role: "{{ playbook_dir }}/_defaults"
         - role: "{{ lookup('env', 'ROLE_FOLDER') | basename }}"
 
   run-ansible.sh: |
@@ -124,9 +131,11 @@ commands:
       - --syntax-check
       - &inventory {optional: ["--inventory={inventory:file}"]}
       - &files {repeat: ["--extra-vars=@{variable_file:file}"]}
+      - &templates {optional: ["--extra-vars=@{templates:file}"]}
       - &variables "--extra-vars=@{variables:data}"
       - &playbooks {repeat: ["{playbook:source}"]}
       - &role {optional: ["{host:stage}/run-role.yml{role:flag}"]}
+      - &tags {optional: ["--tags={tags:input}"]}
       - &arguments {repeat: ["{argument:argument}"]}
       # What is taken out of the operator's arguments: each `-e`, and the switches in its word.
       - &given {repeat: ["--extra-vars=@{given:data}"]}
@@ -137,6 +146,7 @@ commands:
     env: &checked
       <<: *common
       ROLE_FOLDER: "{role_folder:input}"
+      ANSIBLE_CONFIG: "{config:source}"
       ANSIBLE_ROLES_PATH: "{roles_path:data}"
       ANSIBLE_INVENTORY_UNPARSED_FAILED: "1"
       ANSIBLE_INVENTORY_ANY_UNPARSED_IS_FAILED: "1"
@@ -150,8 +160,8 @@ commands:
     tool: sh
     title: ansible-playbook
     steps: [apply, destroy]
-    args: [*launcher, "{host:state}", "{tool:ansible}", *inventory, *files, *variables, *playbooks, *role,
-      *arguments, *given, *become, *check, *diff, *verbose]
+    args: [*launcher, "{host:state}", "{tool:ansible}", *inventory, *files, *templates, *variables,
+      *playbooks, *role, *tags, *arguments, *given, *become, *check, *diff, *verbose]
     env:
       <<: *checked
       KEY_FILE: "{key:data}"
@@ -175,8 +185,8 @@ commands:
   preview: &preview
     <<: *play
     steps: [plan]
-    args: [*launcher, "{host:state}", "{tool:ansible}", --check, --diff, *inventory, *files, *variables, *playbooks, *role,
-      *arguments, *given, *become, *check, *diff, *verbose]
+    args: [*launcher, "{host:state}", "{tool:ansible}", --check, --diff, *inventory, *files, *templates, *variables,
+      *playbooks, *role, *tags, *arguments, *given, *become, *check, *diff, *verbose]
   # For a diff that the deployer must edit before it is shown.
   preview-unseen:
     <<: *preview

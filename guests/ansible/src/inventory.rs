@@ -31,7 +31,7 @@ impl Inventory {
         let usual = files::existing(USUAL_NAMES.map(|name| path::join(source, name)))?;
         Ok(match usual.into_iter().next() {
             Some(path) => Self::Path(path),
-            None if config.sets("inventory")? => Self::Configured(config.inventories(source)?),
+            None if config.sets("inventory")? => Self::Configured(config.inventories()?),
             None => Self::None,
         })
     }

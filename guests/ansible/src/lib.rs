@@ -3,6 +3,7 @@
 mod arguments;
 mod config;
 mod diff;
+mod extras;
 mod inventory;
 mod literal;
 mod playbooks;
@@ -19,9 +20,10 @@ use cofferdam_sdk::{
 
 use arguments::Arguments;
 use config::Config;
+use extras::Extras;
 use inventory::Inventory;
 use playbooks::Playbooks;
-use role::Role;
+use role::Roles;
 use transcript::Transcript;
 use variables::Variables;
 
@@ -31,7 +33,8 @@ deployer!(Ansible, "../manifest.yaml");
 pub struct Ansible {
     source: String,
     playbooks: Playbooks,
-    role: Option<Role>,
+    roles: Roles,
+    extras: Extras,
     arguments: Arguments,
     config: Config,
     inventory: Inventory,
@@ -43,9 +46,9 @@ pub struct Ansible {
 impl Ansible {
     fn with_inputs(&self, name: &str) -> Command {
         let command = self.arguments.add_to(Command::new(name));
-        self.role
-            .iter()
-            .fold(command, |command, role| role.add_to(&self.source, command))
+        self.roles
+            .add_to(&self.source, self.extras.add_to(command))
+            .fill_each("config", self.config.elsewhere.as_ref())
             .fill_each("inventory", self.inventory.path(&self.source))
             .fill_each("variable_file", self.variables.paths(&self.source))
             .data("variables", self.variables.in_memory())
@@ -95,8 +98,9 @@ impl Deployer for Ansible {
             Error::invalid("an Ansible provisioner needs a source")
                 .hint("add `source: {source_path: FOLDER}` to it")
         })?;
-        self.role = Role::find(&self.source)?;
-        self.playbooks = Playbooks::find(&self.source, self.role.is_some())?;
+        self.roles = Roles::find(&self.source)?;
+        self.extras = Extras::find()?;
+        self.playbooks = Playbooks::find(&self.source, self.roles.source_is_role)?;
         self.config = Config::read(&self.source)?;
         self.inventory = Inventory::find(&self.source, &self.config)?;
         self.is_idle = self.playbooks.destroy.is_none()
@@ -104,8 +108,10 @@ impl Deployer for Ansible {
                 .contains(&inputs::parse::<String>("/run/command")?.as_str());
 
         let mut mirror = vec![self.source.clone()];
-        mirror.extend(self.config.search_paths(&self.source)?);
-        mirror.extend(self.role.iter().flat_map(|role| role.search.clone()));
+        mirror.extend(self.config.search_paths()?);
+        mirror.extend(self.config.elsewhere.clone());
+        mirror.extend(self.extras.mirror.clone());
+        mirror.extend(self.roles.search.clone());
         mirror.extend(self.inventory.sources()?);
         Ok(Footprint { mirror, ..Footprint::default() })
     }
@@ -133,9 +139,8 @@ impl Deployer for Ansible {
         }
         self.variables = Variables::gather(is_for_reading)?;
         self.variables.write(&self.source)?;
-        if self.role.is_some() {
-            Role::place_playbook()?;
-        }
+        self.roles.write()?;
+        self.extras.write()?;
         files::place("run-ansible.sh", ".")
     }
 

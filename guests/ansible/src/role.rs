@@ -1,22 +1,27 @@
-//! A source that is one role, which the manifest's `run-role.yml` runs on every host.
+//! Where roles are found, and a source that is one role, which the manifest's `run-role.yml` runs.
 
 use cofferdam_sdk::{Command, Error, Result, files, inputs, path};
+
+use crate::extras;
 
 const SETTING: &str = "/settings/role";
 /// Where `ansible-galaxy` puts what the role requires.
 const INSTALLED: &str = "~/.ansible/roles";
+/// In the role that `run-role.yml` lists first.
+const DEFAULTS_FILE: &str = "_defaults/defaults/main.json";
 
-pub struct Role {
-    /// The project's folders in which it finds other roles.
+#[derive(Default)]
+pub struct Roles {
+    pub source_is_role: bool,
+    /// The project's folders in which roles are found.
     pub search: Vec<String>,
 }
 
-impl Role {
-    pub fn find(source: &str) -> Result<Option<Self>> {
-        if !inputs::parse::<bool>(SETTING)? {
-            return Ok(None);
-        }
-        if files::existing(["tasks", "meta"].map(|name| path::join(source, name)))?.is_empty() {
+impl Roles {
+    pub fn find(source: &str) -> Result<Self> {
+        let source_is_role = inputs::parse(SETTING)?;
+        let parts = ["tasks", "meta"].map(|name| path::join(source, name));
+        if source_is_role && files::existing(parts)?.is_empty() {
             return Err(Error::invalid(format!("there is no role in `{source}`"))
                 .at_input(SETTING)
                 .hint(format!("write `{source}/tasks/main.yml` or `{source}/meta/main.yml`")));
@@ -24,22 +29,29 @@ impl Role {
         let written: Vec<String> = inputs::parse("/settings/roles_path")?;
         let search =
             files::existing(written.iter().filter_map(|folder| path::resolve(".", folder)))?;
-        Ok(Some(Self { search }))
+        Ok(Self { source_is_role, search })
     }
 
-    pub fn place_playbook() -> Result {
+    pub fn write(&self) -> Result {
+        if !self.source_is_role {
+            return Ok(());
+        }
+        files::write(DEFAULTS_FILE, extras::public("/settings/role_defaults")?.to_json_pretty())?;
         files::place("run-role.yml", ".")
     }
 
     pub fn add_to(&self, source: &str, command: Command) -> Command {
         // From the source, where the command starts: the project's own path may hold a `:`.
-        // The role itself is found by name, in `..`, so that its tasks have short names.
         let up = "../".repeat(source.split('/').filter(|name| *name != ".").count());
-        let folders = self.search.iter().map(|folder| format!("{up}{folder}:"));
-        let search = format!("..:{}{INSTALLED}", folders.collect::<String>());
-        command
-            .flag("role", true)
-            .fill("role_folder", "/stage/source")
-            .data("roles_path", search.into())
+        let folders: String = self.search.iter().map(|folder| format!("{up}{folder}:")).collect();
+        if self.source_is_role {
+            // The role itself is found by name, in `..`, so that its tasks have short names.
+            let command = command.flag("role", true).fill("role_folder", "/stage/source");
+            command.data("roles_path", format!("..:{folders}{INSTALLED}").into())
+        } else if self.search.is_empty() {
+            command
+        } else {
+            command.data("roles_path", format!("{folders}{INSTALLED}").into())
+        }
     }
 }
