@@ -12,6 +12,19 @@ settings:
     python: {type: string}
     python_version: {type: string}
     lock_requirement: {type: string}
+    lock_from: {type: string}
+    subfolder: {type: string, default: .}
+    stamp_commit: {type: boolean, default: false}
+    webui:
+      type: object
+      additionalProperties: false
+      required: [path]
+      properties:
+        path: {type: string}
+        out: {type: string}
+        package_manager: {enum: [auto, bun, npm]}
+        build_command: {type: string}
+        install_command: {type: string}
     fetch: {type: boolean, default: false}
     verify_lock: {type: boolean, default: false}
     verify_only: {type: boolean, default: false}
@@ -47,6 +60,21 @@ fixed:
     ln -s "clone/$("$git" -C "$folder" rev-parse --show-prefix)" work/project
     echo "$commit"
 
+  build-webui.sh: |
+    # Builds the front end in UI_PATH with bun or npm. The other UI_ variables are the keys of `webui`.
+    # Exits with 91 if there is no package manager, 92 without UI_PATH, and 93 without UI_OUT afterwards.
+    set -euf
+    cd work/project
+    manager=${UI_PACKAGE_MANAGER:-auto}
+    if [ "$manager" = auto ]; then
+      if command -v bun >/dev/null; then manager=bun; else manager=npm; fi
+    fi
+    command -v "$manager" >/dev/null || exit 91
+    [ -d "./$UI_PATH" ] || exit 92
+    if [ "$manager" = bun ]; then frozen='install --frozen-lockfile'; else frozen=ci; fi
+    (cd "./$UI_PATH" && "$manager" ${UI_INSTALL_COMMAND:-$frozen} && "$manager" run "${UI_BUILD_COMMAND:-build}") || exit 1
+    [ -d "./${UI_OUT-}" ] || exit 93
+
 commands:
   status:
     tool: git
@@ -59,6 +87,21 @@ commands:
     args: [check-out.sh, "{tool:git}", "{repo:input}", "{ref:input}", {optional: ["fetch{fetch:flag}"]}]
     capture: *text
 
+  stamp:
+    tool: sh
+    steps: [apply]
+    args: [-c, 'cd work/project && if [ -d src ]; then cd src; fi && echo "$1" >_build_commit.txt', stamp, "{commit:name}"]
+  webui:
+    tool: sh
+    title: the `webui` build
+    steps: [apply]
+    args: [build-webui.sh]
+    env:
+      UI_PATH: "{path:input}"
+      UI_OUT: "{out:input}"
+      UI_PACKAGE_MANAGER: "{package_manager:input}"
+      UI_BUILD_COMMAND: "{build_command:input}"
+      UI_INSTALL_COMMAND: "{install_command:input}"
   wheel:
     tool: uv
     steps: [apply]
@@ -89,6 +132,7 @@ commands:
       - "--no-emit-package={package:name}"
       - *python
       - "-"
+      - {optional: ["{lock_from:input}"]}
     stdin: requirements
     holes: {requirements: {format: text}}
     capture: *text
@@ -112,9 +156,12 @@ commands:
     steps: [apply]
     args:
       - -c
-      - 'rm -f "$1/BUILDINFO" "$1/${REPLACED##*/}" && cp work/dist/*.whl "$1" && cat >"$1/requirements.lock"'
+      - >-
+        mkdir -p "$1" && rm -f "$1/BUILDINFO" "$1/${REPLACED##*/}" && cp work/dist/*.whl "$1" &&
+        cat >work/lock && cp work/lock "$1/requirements.lock" && cp work/lock "$2/requirements.lock"
       - publish
-      - &output "{host:root}/{output:input}"
+      - &output "{host:root}/{output:input}/{subfolder:input}"
+      - "{host:root}/{output:input}"
     env: {REPLACED: "{replaced:data}"}
     stdin: lock
     holes: {lock: {format: text}, replaced: {format: text, via: inline}}

@@ -15,6 +15,8 @@ struct Asked {
     r#ref: String,
     python_version: String,
     lock_requirement: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    webui: Option<serde_json::Value>,
 }
 
 #[derive(Deserialize, Serialize)]
@@ -26,14 +28,22 @@ pub struct BuildInfo {
     pub wheel: String,
     wheel_sha256: String,
     lock_sha256: String,
+    /// `commit` and `python_version` again, under the names that appctl's roles read.
+    #[serde(skip_deserializing)]
+    fork_commit: String,
+    #[serde(skip_deserializing)]
+    python_target: String,
 }
 
 impl BuildInfo {
     /// Describes the files that are in the folder now.
     pub fn of(folder: &str, commit: &str, wheel: &str) -> Result<Self> {
+        let asked: Asked = inputs::parse("/settings")?;
         Ok(Self {
             format: FORMAT,
-            asked: inputs::parse("/settings")?,
+            fork_commit: commit.to_owned(),
+            python_target: asked.python_version.clone(),
+            asked,
             commit: commit.to_owned(),
             wheel: wheel.to_owned(),
             wheel_sha256: sha256(&path::join(folder, wheel))?,
@@ -54,17 +64,20 @@ impl BuildInfo {
     }
 
     /// The build that is there, if it is whole and is the one that the settings ask for.
-    pub fn verified(folder: &str) -> Result<Self> {
+    /// `source` is the folder itself, or one above it that has a copy of the lock.
+    pub fn verified(source: &str, folder: &str) -> Result<Self> {
         let recorded = Self::read(folder)?;
         let found = Self::of(folder, &recorded.commit, &recorded.wheel)?;
         let message = if found.asked.r#ref != recorded.asked.r#ref {
             format!("the build is of `{}`, not of `{}`", recorded.asked.r#ref, found.asked.r#ref)
         } else if found.asked != recorded.asked {
-            "the build has another `python_version` or `lock_requirement`".to_owned()
+            "the build has another `python_version`, `lock_requirement` or `webui`".to_owned()
         } else if found.wheel_sha256 != recorded.wheel_sha256 {
             format!("`{folder}/{}` has changed since it was built", recorded.wheel)
         } else if found.lock_sha256 != recorded.lock_sha256 {
             format!("`{folder}/{LOCK}` has changed since it was built")
+        } else if sha256(&path::join(source, LOCK))? != recorded.lock_sha256 {
+            format!("`{source}/{LOCK}` has changed since it was built")
         } else {
             return Ok(recorded);
         };

@@ -3,6 +3,7 @@
 //! It builds in a clone of its own, so the checkout is only ever read.
 
 mod artifact;
+mod webui;
 
 use cofferdam_sdk::{
     Action, Change, Command, Deployer, Effect, Error, Footprint, Output, Plan, Result, Value,
@@ -17,12 +18,19 @@ const REPO: &str = "/settings/repo";
 const REF: &str = "/settings/ref";
 const PYTHON: &str = "/settings/python";
 const SOURCE: &str = "/stage/source";
+const SUBFOLDER: &str = "/settings/subfolder";
+const LOCK_FROM: &str = "/settings/lock_from";
+const COMMIT: &str = "build_commit";
+const WHEEL: &str = "build_wheel";
+/// The commands that have no use for a build, and so work before there is one.
+const WITHOUT_BUILD: [&str; 4] = ["validate", "build", "plan_destroy", "destroy"];
 /// The exit code of `check-out.sh` when the reference names no commit.
 const NO_COMMIT: i32 = 90;
 
 #[derive(Default)]
 pub struct Wheel {
-    /// Where the build is kept.
+    source: String,
+    /// Where the build is kept: the source, or a folder in it.
     folder: String,
     only_verifies: bool,
     commit: String,
@@ -35,6 +43,10 @@ fn printed(command: &Command) -> Result<String> {
 fn uv(command: &str) -> Result<Command> {
     let python: Option<String> = inputs::parse(PYTHON)?;
     Ok(Command::new(command).fill_each("python", python.map(|_| PYTHON)))
+}
+
+fn in_output(command: &str) -> Command {
+    Command::new(command).fill("output", SOURCE).fill("subfolder", SUBFOLDER)
 }
 
 fn require_clean_checkout() -> Result {
@@ -61,11 +73,16 @@ fn lock(wheel: &str) -> Result<String> {
         .collect();
     let package = wheel.split('-').next().unwrap_or_default();
     let more: Option<String> = inputs::parse("/settings/lock_requirement")?;
-    let requirements = format!("{package} @ file://{url}\n{}\n", more.unwrap_or_default());
+    let from_file = inputs::parse::<Option<String>>(LOCK_FROM)?.map(|_| LOCK_FROM);
+    let requirements = match from_file {
+        Some(_) => String::new(),
+        None => format!("{package} @ file://{url}\n{}\n", more.unwrap_or_default()),
+    };
     let lock = printed(
         &uv("lock")?
             .fill("python_version", "/settings/python_version")
             .fill("package", package)
+            .fill_each("lock_from", from_file)
             .data("requirements", requirements.into()),
     )?;
     artifact::require_hashes(&lock)?;
@@ -77,13 +94,19 @@ fn lock(wheel: &str) -> Result<String> {
 
 impl Deployer for Wheel {
     fn validate_workspace(&mut self) -> Result<Footprint> {
-        self.folder = inputs::parse::<Option<String>>(SOURCE)?.ok_or_else(|| {
+        self.source = inputs::parse::<Option<String>>(SOURCE)?.ok_or_else(|| {
             Error::invalid("a wheel provisioner needs a source, to keep the build in")
                 .hint("add `source: {source_path: FOLDER}` to it")
         })?;
+        self.folder = path::resolve(&self.source, &inputs::parse::<String>(SUBFOLDER)?)
+            .ok_or_else(|| {
+                Error::invalid("`subfolder` is outside the project").at_input(SUBFOLDER)
+            })?;
         self.only_verifies = inputs::parse("/settings/verify_only")?;
-        if self.only_verifies {
-            BuildInfo::verified(&self.folder).map_err(|error| error.at_input(REPO))?;
+        let command: String = inputs::parse("/run/command")?;
+        if self.only_verifies && !WITHOUT_BUILD.contains(&command.as_str()) {
+            BuildInfo::verified(&self.source, &self.folder)
+                .map_err(|error| error.at_input(REPO))?;
         }
         Ok(Footprint::default())
     }
@@ -93,6 +116,7 @@ impl Deployer for Wheel {
     }
 
     fn build(&mut self) -> Result {
+        files::place("build-webui.sh", ".")?;
         files::place("check-out.sh", ".")
     }
 
@@ -117,7 +141,8 @@ impl Deployer for Wheel {
     fn plan(&mut self) -> Result<Plan> {
         // After `unchanged` the outputs on record would do, and they may be of an earlier build.
         if self.only_verifies {
-            return Ok(Plan::cannot_tell());
+            let changing_outputs = Some(vec![COMMIT.to_owned(), WHEEL.to_owned()]);
+            return Ok(Plan { changing_outputs, ..Plan::cannot_tell() });
         }
         let is_built = BuildInfo::read(&self.folder).is_ok();
         let change = Change {
@@ -132,22 +157,26 @@ impl Deployer for Wheel {
         if self.only_verifies {
             return Ok(Effect::Unchanged);
         }
+        if inputs::parse("/settings/stamp_commit")? {
+            Command::new("stamp").fill("commit", &self.commit).run()?;
+        }
+        webui::build()?;
         uv("wheel")?.run()?;
         let wheel = printed(&Command::new("name-wheel"))?.trim().to_owned();
         let lock = lock(&wheel)?;
 
         let replaced = BuildInfo::read(&self.folder).map_or_else(|_| wheel.clone(), |it| it.wheel);
-        let publish = Command::new("publish").fill("output", SOURCE);
+        let publish = in_output("publish");
         publish.data("replaced", replaced.into()).data("lock", lock.into()).run()?;
         let info = serde_json::to_string(&BuildInfo::of(&self.folder, &self.commit, &wheel)?)
             .and_then(|json| Value::from_json(&json))
             .map_err(|error| Error::failed(error.to_string()))?;
-        Command::new("describe").fill("output", SOURCE).data("info", info).run()?;
+        in_output("describe").data("info", info).run()?;
         Ok(Effect::Changed)
     }
 
     fn output(&mut self) -> Result<Vec<Output>> {
-        let BuildInfo { commit, wheel, .. } = BuildInfo::verified(&self.folder)?;
-        Ok(vec![Output::plain("build_commit", commit), Output::plain("build_wheel", wheel)])
+        let BuildInfo { commit, wheel, .. } = BuildInfo::verified(&self.source, &self.folder)?;
+        Ok(vec![Output::plain(COMMIT, commit), Output::plain(WHEEL, wheel)])
     }
 }
