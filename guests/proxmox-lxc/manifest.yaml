@@ -5,7 +5,7 @@ steps: [plan, apply, output]
 settings:
   type: object
   additionalProperties: false
-  required: [node, hostname, vmid, template]
+  required: [node, hostname, template]
   properties:
     node: {type: string}
     hostname: {type: string}
@@ -86,11 +86,11 @@ commands:
   start:
     tool: sh
     steps: [apply]
-    args: [*script, *state, *ssh, *node, "pct start '{vmid:input}'"]
+    args: [*script, *state, *ssh, *node, "pct start '{container:name}'"]
 
   addresses:
     tool: sh
     steps: [apply, output]
-    args: [*script, *state, *ssh, *node, "pct exec '{vmid:input}' -- hostname -I"]
+    args: [*script, *state, *ssh, *node, "pct exec '{container:name}' -- hostname -I"]
     capture: *text
     quiet: true

@@ -29,6 +29,8 @@ const UNREACHABLE: i32 = 255;
 
 #[derive(Default)]
 pub struct ProxmoxLxc {
+    /// Set by `plan`.
+    vmid: Option<String>,
     /// The keys to create the container with, if it has to be created.
     to_create: Option<String>,
     to_start: bool,
@@ -47,8 +49,34 @@ fn on_node(command: &str) -> Command {
     Command::new(command).fill("node", setting("node"))
 }
 
-fn on_container(command: &str) -> Command {
-    on_node(command).fill("vmid", setting("vmid"))
+/// The container's number, and the container if it exists. Only one with a `vmid` can be created.
+fn locate() -> Result<(String, Option<pct::Container>)> {
+    let list = match on_node("list").run() {
+        Err(Error::ToolFailed(UNREACHABLE)) => {
+            return Err(Error::failed(format!("`pct list` failed on `{}`", text("node")?))
+                .at_input(setting("node"))
+                .hint("check that ssh logs in there as root, with no prompt"));
+        }
+        other => other?,
+    };
+    let (mut all, hostname) =
+        (pct::containers(list.as_str().unwrap_or_default()), text("hostname")?);
+    if let Some(vmid) = inputs::parse::<Option<u32>>(&setting("vmid"))? {
+        let found = all.into_iter().find(|it| it.vmid == vmid.to_string());
+        if let Some(other) = found.as_ref().filter(|it| !it.name.eq_ignore_ascii_case(&hostname)) {
+            let message = format!("container {vmid} is `{}`, not `{hostname}`", other.name);
+            let error = Error::invalid(message).at_input(setting("vmid"));
+            return Err(error.hint("choose a `vmid` that is free"));
+        }
+        return Ok((vmid.to_string(), found));
+    }
+    all.retain(|container| container.name.eq_ignore_ascii_case(&hostname));
+    let (message, hint) = match &all[..] {
+        [only] => return Ok((only.vmid.clone(), all.pop())),
+        [] => (format!("no container is called `{hostname}`"), "add a `vmid`, to have it created"),
+        _ => (format!("several containers are called `{hostname}`"), "add the `vmid` of one"),
+    };
+    Err(Error::invalid(message).at_input(setting("hostname")).hint(hint))
 }
 
 fn public_keys() -> Result<String> {
@@ -64,16 +92,21 @@ fn public_keys() -> Result<String> {
 
 fn create(keys: &str) -> Result {
     let hole = if text("template")?.contains(':') { "volume" } else { "template" };
-    let command = on_container("create").fill(hole, setting("template")).data("key", keys.into());
-    SHAPE.iter().fold(command, |command, name| command.fill(name, setting(name))).run().map(drop)
+    let command = on_node("create").fill(hole, setting("template")).data("key", keys.into());
+    SHAPE
+        .iter()
+        .chain(&["vmid"])
+        .fold(command, |command, name| command.fill(name, setting(name)))
+        .run()
+        .map(drop)
 }
 
 /// A lease can change whenever the container starts, so it is asked for each time.
-fn await_address() -> Result<Ipv4Addr> {
+fn await_address(vmid: &str) -> Result<Ipv4Addr> {
     let seconds: u32 = inputs::parse(&setting("lease_seconds"))?;
     let mut code = 0;
     for _ in 0..seconds {
-        let outcome = on_container("addresses").outcome()?;
+        let outcome = on_node("addresses").fill("container", vmid).outcome()?;
         if let Some(address) = outcome.captured.as_str().and_then(pct::leased) {
             return Ok(address);
         }
@@ -83,14 +116,20 @@ fn await_address() -> Result<Ipv4Addr> {
     if code != 0 {
         return Err(Error::ToolFailed(code));
     }
-    Err(Error::failed(format!("container {} has no address after {seconds} s", text("vmid")?))
+    Err(Error::failed(format!("container {vmid} has no address after {seconds} s"))
         .hint(format!("check that `{}` has DHCP, or raise `lease_seconds`", text("bridge")?)))
+}
+
+impl ProxmoxLxc {
+    fn vmid(&self) -> Result<String> {
+        self.vmid.clone().map_or_else(|| Ok(locate()?.0), Ok)
+    }
 }
 
 impl Deployer for ProxmoxLxc {
     fn validate_workspace(&mut self) -> Result<Footprint> {
         // The node's shell gets each in single quotes.
-        for name in SHAPE.iter().chain(&["vmid", "template"]) {
+        for name in SHAPE.iter().chain(&["template"]) {
             let value = text(name)?;
             if value.contains('\'') || value.starts_with('-') {
                 let message = format!("`{name}` cannot hold a `'` or start with `-`");
@@ -109,21 +148,9 @@ impl Deployer for ProxmoxLxc {
     }
 
     fn plan(&mut self) -> Result<Plan> {
-        let (vmid, hostname) = (text("vmid")?, text("hostname")?);
-        let list = match on_node("list").run() {
-            Err(Error::ToolFailed(UNREACHABLE)) => {
-                return Err(Error::failed(format!("`pct list` failed on `{}`", text("node")?))
-                    .at_input(setting("node"))
-                    .hint("check that ssh logs in there as root, with no prompt"));
-            }
-            other => other?,
-        };
-        let action = match pct::find(list.as_str().unwrap_or_default(), &vmid) {
-            Some(found) if !found.name.eq_ignore_ascii_case(&hostname) => {
-                let message = format!("container {vmid} is `{}`, not `{hostname}`", found.name);
-                let error = Error::invalid(message).at_input(setting("vmid"));
-                return Err(error.hint("choose a `vmid` that is free"));
-            }
+        let (vmid, found) = locate()?;
+        self.vmid = Some(vmid.clone());
+        let action = match found {
             // Not `unchanged`, after which the address on record would do.
             Some(found) if found.is_running => return Ok(Plan::cannot_tell()),
             Some(_) => Action::Update,
@@ -141,15 +168,16 @@ impl Deployer for ProxmoxLxc {
         if let Some(keys) = &self.to_create {
             create(keys)?;
         }
+        let vmid = self.vmid()?;
         if self.to_start {
-            on_container("start").run()?;
+            on_node("start").fill("container", &vmid).run()?;
         }
-        self.address = Some(await_address()?);
+        self.address = Some(await_address(&vmid)?);
         Ok(if self.to_start { Effect::Changed } else { Effect::Unchanged })
     }
 
     fn output(&mut self) -> Result<Vec<Output>> {
-        let address = self.address.map_or_else(await_address, Ok)?.to_string();
+        let address = self.address.map_or_else(|| await_address(&self.vmid()?), Ok)?.to_string();
         Ok(vec![Output::plain("target_address", address), Output::plain("target_user", "root")])
     }
 }
