@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use cofferdam_model::{
-    Declared, Deployment, Diagnostic, Diagnostics, Dotenv, Origin, Secret, Store, Values,
+    Declared, Deployment, Diagnostic, Diagnostics, Dotenv, Origin, Place, Recipe, Secret, Store,
+    Values,
 };
 use indexmap::{IndexMap, IndexSet};
 use serde::Serialize;
@@ -11,6 +12,8 @@ use serde::Serialize;
 use super::Stores;
 use super::generate::generate;
 use crate::{Engine, Failure, Outcome};
+
+const TOKEN_LENGTH: usize = 40;
 
 /// A secret, and where its value comes from.
 #[derive(PartialEq, Eq, Hash, Serialize)]
@@ -133,6 +136,21 @@ impl Engine {
                 .hint(format!("name one of `{}`", several.join("`, `"))),
         };
         Err(Failure::new(Outcome::Usage, error))
+    }
+
+    /// Makes up a value for a name in `.env`: as its secret's `generate` asks, or else a token.
+    pub fn make_up_secret(&self, name: &str) -> Result<Secret, Failure> {
+        let listings = self.project.deployments();
+        let deployments: Vec<_> = listings.iter().flat_map(|it| self.project.load(it)).collect();
+        let declared = deployments.iter().flat_map(|deployment| deployment.secrets.values());
+        let mut readers = declared.filter(|it| it.store.variable() == Some(name));
+        if let Some(recipe) = readers.find_map(|it| it.generate.as_ref()) {
+            return generate(recipe).map_err(Failure::invalid);
+        }
+        let (place, kind) = (Place::on_line(Dotenv::FILE, 1), Some("urlsafe".to_owned()));
+        let token = generate(&Recipe { place, kind, length: Some(TOKEN_LENGTH) });
+        // A recipe's length may count bytes, which give more characters.
+        Ok(Secret::new(&token.map_err(Failure::invalid)?.expose()[..TOKEN_LENGTH]))
     }
 
     pub fn set_secret(&self, name: &str, value: &Secret) -> Result<(), Failure> {
