@@ -22,6 +22,7 @@ mod ordering;
 mod powershell;
 mod script;
 mod secrets;
+mod secrets_set;
 mod stopping;
 mod stores;
 mod support;

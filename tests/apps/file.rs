@@ -54,11 +54,19 @@ fn the_listings_and_the_schema_describe_the_scaffold() {
 }
 
 #[test]
-fn validate_and_status_know_applications() {
+fn render_takes_appctls_forms() {
     let project = scaffolded();
-    project.write("cofferdam.yaml", "access: {app-sample-install: {presets: [aws]}}");
-    assert_eq!(project.run("validate").exits(0).stdout, "app.yaml is valid\n");
-    assert_eq!(project.ok("status app-sample").stage("install")["state"], "not deployed");
-    project.edit("app.yaml", "secrets:", "secerts:");
-    project.run("validate").exits(3).says("did you mean `secrets`?");
+    project.edit("app.yaml", "config.yml]", "config.yml, over.yml]");
+    project.edit("app.yaml", "8080}", "8080, app_dir: /srv, more: {y: 2}}");
+    let first =
+        "{a: {x: 1}, b: 1, kept: '{{ .Name }} {{ a | b }} {{{ app_dir }}}', n: ' {{ app_port }}'}";
+    project.write("apps/sample/config.yml", first).write("over.yml", "{a: '{{ more }}', b: {}}");
+    assert_eq!(
+        project.ok("app render").json()["written"],
+        json!(["apps/sample/files/config.json"])
+    );
+    let rendered: Json =
+        serde_json::from_str(&project.read("apps/sample/files/config.json")).unwrap();
+    let kept = "{{ .Name }} {{ a | b }} {/srv}";
+    assert_eq!(rendered, json!({"a": {"x": 1, "y": 2}, "b": {}, "kept": kept, "n": 8080}));
 }

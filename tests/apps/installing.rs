@@ -8,7 +8,7 @@ use super::machine::Machine;
 use super::{add_dependency, publish, scaffolded, toolchain};
 use crate::support::{CANARY, Project};
 
-const OVER_SSH: &str = "{kind: ssh, options: {host: 127.0.0.1, port: 2222, user: root}}";
+pub const OVER_SSH: &str = "{kind: ssh, options: {host: 127.0.0.1, port: 2222, user: root}}";
 
 fn sha256(project: &Project, text: &str) -> String {
     let mut shell = project.program("sh");
@@ -26,6 +26,7 @@ fn the_sample_answers_with_its_configuration_and_secret_and_then_changes_nothing
     let machine = Machine::start(&project);
 
     machine.run("app build sample").exits(0).gives("build=applied");
+    machine.run("plan").exits(0).gives("verify=planned install=planned");
     machine
         .run("app install sample")
         .exits(0)
@@ -131,7 +132,7 @@ fn the_values_of_extra_vars_reach_the_role_and_no_file_or_argv() {
 }
 
 #[test]
-fn only_a_real_and_idempotent_install_is_recorded() {
+fn a_rehearsal_is_not_recorded_and_a_restless_install_is_as_failed() {
     let project = toolchain(
         OVER_SSH,
         "name: steady, file: {path: /opt/x, state: directory}\nname: restless, command: 'true'",
@@ -141,9 +142,10 @@ fn only_a_real_and_idempotent_install_is_recorded() {
 
     machine.run("app install box -- --check").exits(0).gives("install=skipped");
     machine.shell("test ! -e /opt/x");
+    assert_eq!(project.read("app.yaml"), before);
     let ran = machine.run("app install box --verify-idempotent").exits(1);
     ran.says("a second run still changed `127.0.0.1: box : restless`\n");
-    assert_eq!(project.read("app.yaml"), before);
+    assert_eq!(project.ok("app list").json()["applications"][1]["state"]["installed"]["failed"], 1);
 
     project.edit("app.yaml", "defaults:", "defaults:\n  cores: 4096");
     machine.run("app install box").exits(1).says("the machine has only");

@@ -1,10 +1,13 @@
 //! Applications, with real uv, git, Ansible and SSH. Whatever may connect runs on the network of a
 //! test's own machine, from which nothing else can be reached.
 
+mod appctl;
 mod building;
+mod deployments;
 mod file;
 mod installing;
 mod machine;
+mod names;
 mod proxmox;
 
 use crate::support::Project;

@@ -44,11 +44,24 @@ fn a_container_is_created_once_and_asked_for_its_address_each_time() {
 }
 
 #[test]
+fn without_a_vmid_a_container_is_found_by_name_and_never_created() {
+    let project = container("");
+    project.edit("app.yaml", "vmid: 120, ", "");
+    let machine = Machine::start(&project);
+    machine.run("app install box").exits(1).says("no container is called `box`");
+    assert_eq!(calls(&project), "list");
+
+    project.write("../machine/container", "140 stopped box\n");
+    project.write("../machine/container_keys", project.read("../machine/authorized_keys"));
+    machine.run("app install box").exits(0).gives("provision=applied install=applied");
+    assert_eq!(calls(&project), "list start exec");
+}
+
+#[test]
 fn a_failure_on_the_node_stops_before_the_role() {
     let project = container("lease_seconds: 2");
     let hosts = "all: {children: {proxmox: {hosts: {127.0.0.1: {ansible_port: 2222}}}}}";
-    let (machine, before) =
-        (Machine::start(project.write("inventory.yml", hosts)), project.read("app.yaml"));
+    let machine = Machine::start(project.write("inventory.yml", hosts));
     let fails =
         || machine.run("app install box").exits(1).gives("provision=failed install=skipped");
 
@@ -62,7 +75,7 @@ fn a_failure_on_the_node_stops_before_the_role() {
 
     project.write("../machine/container", "120 running mail\n");
     fails().says("container 120 is `mail`, not `box`").says("app.yaml:26:");
-    assert_eq!((calls(&project), project.read("app.yaml")), ("list".to_owned(), before));
+    assert_eq!(calls(&project), "list");
 
     project.edit("app.yaml", "lease_seconds: 2", "node: '127.0.0.1:2223'");
     fails().says("`pct list` failed on `127.0.0.1:2223`");

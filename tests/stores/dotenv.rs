@@ -116,7 +116,7 @@ fn a_value_reaches_the_tool_exactly_or_is_refused() {
 #[test]
 fn set_warns_of_an_argument_a_slip_and_an_export() {
     let mut project = project_with(&[ONE_SECRET]);
-    project.run("secrets set TOKEM -x").exits(0).says("could see").says("did you mean `TOKEN`?");
+    project.run("secrets set TOKEM -- -x").exits(0).says("could see").says("did you mean `TOKEN`?");
     project.env("TOKEN", "exported").run("secrets set S y").exits(0).says("wins over `.env`");
     assert_eq!(project.read(".env"), "TOKEM=-x\nTOKEN=y\n");
     project.edit("environment.yaml", "store: environment", "store: file");

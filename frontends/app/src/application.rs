@@ -3,29 +3,42 @@
 use std::path::{Path, PathBuf};
 
 use cofferdam_model::schema::{Shape, check_tree};
-use cofferdam_model::{Diagnostic, Diagnostics, Node, NodeKind, paths, text_file};
+use cofferdam_model::{Diagnostic, Diagnostics, Node, NodeKind, nearest, text_file};
 use cofferdam_value::Plain;
 
-use crate::{files, keys, target};
+use crate::playbook::OwnPlaybook;
+use crate::{files, keys, shared_disks, target};
 
 pub const FILE: &str = "app.yaml";
+const APPLICATIONS: &str = "applications";
 /// The longest name that an account can have.
 const LONGEST_NAME: usize = 32;
 
 pub struct Applications(pub Vec<Application>);
 
+#[derive(Clone)]
 pub struct Application {
     pub name: String,
     pub(crate) root: PathBuf,
     /// Its entry, whose place is that of its name.
     pub(crate) entry: Node,
     pub(crate) defaults: Node,
+    /// The file's, if it has any.
+    pub(crate) shared_disks: Option<Node>,
+    /// The project's, whether or not it installs this application.
+    pub(crate) playbook: Option<OwnPlaybook>,
 }
 
 impl Applications {
     /// Other tools have an `app.yaml` too.
     pub fn exist_in(root: &Path) -> bool {
-        text_file::read(root, FILE).is_ok_and(|text| text.contains("applications"))
+        let Ok(bytes) = fs_err::read(root.join(FILE)) else { return false };
+        // Without its zeros, a file in UTF-16 is recognised too, and then refused.
+        let text = String::from_utf8_lossy(&bytes).replace('\0', "");
+        let Ok(whole) = files::parse(FILE, &text) else { return text.contains(APPLICATIONS) };
+        whole.members().any(|(key, value)| {
+            key == APPLICATIONS || value.is_map() && nearest(key, [APPLICATIONS]).is_some()
+        })
     }
 
     pub fn read(root: &Path) -> Result<Self, Diagnostics> {
@@ -39,11 +52,19 @@ impl Applications {
         let whole = check_tree("the file", &keys::WHOLE, &written, &mut problems);
         let whole = whole.as_ref().unwrap_or(&empty);
         let defaults = whole.get("defaults").unwrap_or(&empty);
+        let disks = whole.get("shared_disks").filter(|disks| disks.members().next().is_some());
+        let shared_disks = disks.map(|disks| shared_disks::completed(disks, &mut problems));
+        let playbook = OwnPlaybook::find(root, shared_disks.as_ref());
         let mut all = Vec::new();
-        for (name, entry) in whole.members_at("applications") {
-            let (name, root) = (name.to_owned(), root.to_owned());
-            let mut application =
-                Application { name, root, entry: entry.clone(), defaults: defaults.clone() };
+        for (name, entry) in whole.members_at(APPLICATIONS) {
+            let mut application = Application {
+                name: name.to_owned(),
+                root: root.to_owned(),
+                entry: entry.clone(),
+                defaults: defaults.clone(),
+                shared_disks: shared_disks.clone(),
+                playbook: playbook.clone(),
+            };
             application.check(&mut problems);
             all.push(application);
         }
@@ -74,7 +95,11 @@ impl Application {
             target::check_options(&mut target, problems);
             self.entry.set("target", target);
         }
-        problems.take(self.output_folder());
+        if let Some(inner) = self.entry.get("build").and(self.entry.at("source.build")) {
+            let error = Diagnostic::error("`build` is both in `source` and beside it");
+            problems.add(error.at(&inner.place).hint("keep one of them"));
+        }
+        problems.take(self.check_output());
         for secret in self.secrets().filter(|(name, _)| !is_variable(name)) {
             let error =
                 Diagnostic::error(format!("`{}` cannot name an environment variable", secret.0));
@@ -93,8 +118,12 @@ impl Application {
         self.entry.str_at("description").unwrap_or_default()
     }
 
+    pub(crate) fn source(&self) -> &Node {
+        self.entry.get("source").unwrap_or(&self.entry)
+    }
+
     pub fn source_kind(&self) -> &str {
-        self.entry.str_at("source.kind").unwrap_or_default()
+        self.entry.str_at("source.kind").unwrap_or("package")
     }
 
     pub fn target_kind(&self) -> &str {
@@ -108,23 +137,28 @@ impl Application {
     }
 
     pub(crate) fn secrets(&self) -> impl Iterator<Item = (&str, &Node)> {
-        self.entry.items_at("secrets").iter().filter_map(|item| Some((item.as_str()?, item)))
+        as_list(self.entry.get("secrets")).iter().filter_map(|item| Some((item.as_str()?, item)))
     }
 
     pub(crate) fn role_folder(&self) -> String {
         format!("apps/{}", self.name)
     }
 
-    /// Where its build is kept, from the root.
-    pub(crate) fn output_folder(&self) -> Result<String, Diagnostic> {
-        match self.entry.at("source.output") {
-            Some(Node { kind: NodeKind::Text(path), place, .. }) => paths::join(".", path, place),
-            _ => Ok(format!("{}/files", self.role_folder())),
-        }
+    pub(crate) fn files_folder(&self) -> String {
+        format!("{}/files", self.role_folder())
     }
 }
 
-fn is_variable(name: &str) -> bool {
+/// The items of a key that may also be written as a single one.
+pub fn as_list(node: Option<&Node>) -> &[Node] {
+    match node {
+        Some(Node { kind: NodeKind::List(items), .. }) => items,
+        Some(single) => std::slice::from_ref(single),
+        None => &[],
+    }
+}
+
+pub fn is_variable(name: &str) -> bool {
     name.starts_with(|c: char| !c.is_ascii_digit())
         && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
 }

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use cofferdam_model::{Diagnostic, Node};
+use cofferdam_model::{Ambient, Diagnostic, Node};
 
 pub struct Checkout {
     /// The Python project: the top of a repository, or a folder in one.
@@ -12,12 +12,16 @@ pub struct Checkout {
 }
 
 impl Checkout {
-    pub fn find(root: &Path, repo: &Node) -> Result<Self, Diagnostic> {
+    pub fn find(root: &Path, repo: &Node, ambient: &Ambient) -> Result<Self, Diagnostic> {
         let written = repo.as_str().unwrap_or_default();
         let error = |message: &str, hint: String| {
             Diagnostic::error(format!("`{written}` {message}")).at(&repo.place).hint(hint)
         };
-        let folder = root.join(written).canonicalize().ok().filter(|it| it.is_dir());
+        let path = match (written.strip_prefix("~/"), ambient.path("HOME")) {
+            (Some(below), Some(home)) => home.join(below),
+            _ => root.join(written),
+        };
+        let folder = path.canonicalize().ok().filter(|it| it.is_dir());
         let folder = folder.ok_or_else(|| {
             error("is not a folder", "clone it, and give its path from the project's root".into())
         })?;

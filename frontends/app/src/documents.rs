@@ -1,7 +1,7 @@
 //! Writes a chain of stages as v2 documents, and gives what the model loads from them the places
 //! in `app.yaml` that they came from.
 
-use cofferdam_model::{Deployment, Node, NodeKind, Place};
+use cofferdam_model::{Deployment, Diagnostic, Diagnostics, Node, NodeKind, Part, Place};
 use cofferdam_value::Plain;
 
 const API_VERSION: &str = "strata.huybrechts.xyz/v2";
@@ -13,6 +13,11 @@ pub struct Chain {
     pub stages: Vec<Link>,
     /// Their names, as text.
     pub secrets: Vec<Node>,
+    pub runs_only_by_name: bool,
+    /// With any of these the stages are only an outline, and must not run.
+    pub problems: Diagnostics,
+    /// What a run needs from outside the project's committed files, and does not find.
+    pub lacks: Vec<Diagnostic>,
 }
 
 pub struct Link {
@@ -33,9 +38,16 @@ impl Link {
 }
 
 impl Chain {
-    /// What the model calls its documents.
-    pub fn file(&self) -> String {
-        format!("{} ({})", crate::FILE, self.name)
+    pub fn new(name: String, place: &Place) -> Self {
+        Self {
+            name,
+            place: place.clone(),
+            stages: Vec::new(),
+            secrets: Vec::new(),
+            runs_only_by_name: false,
+            problems: Diagnostics::default(),
+            lacks: Vec::new(),
+        }
     }
 
     /// The provisioner's name, by which the operator can grant more.
@@ -109,6 +121,14 @@ impl Chain {
             stage.secrets.all_if_built_in &= link.has_secrets;
         }
     }
+}
+
+pub fn flag(value: bool, place: &Place) -> Node {
+    Node::new(NodeKind::Bool(value), place)
+}
+
+pub fn template(parts: Vec<Part>, place: &Place) -> Node {
+    Node::new(NodeKind::Template(parts), place)
 }
 
 fn text(text: &str) -> Plain {

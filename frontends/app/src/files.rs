@@ -4,7 +4,7 @@ use std::io::{self, Write};
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
-use cofferdam_model::{Diagnostic, Diagnostics, Node, Place, text_file, yaml};
+use cofferdam_model::{Diagnostic, Diagnostics, Node, Place, paths, text_file, yaml};
 
 /// The one document in a file. An empty file gives an empty map.
 pub fn parse(file: &str, text: &str) -> Result<Node, Diagnostics> {
@@ -18,6 +18,18 @@ pub fn parse(file: &str, text: &str) -> Result<Node, Diagnostics> {
         }
         None => Ok(first),
     }
+}
+
+/// Ansible's own tags mark text, which is all that is needed of it here. Columns stay as they were.
+pub fn without_ansible_tags(text: &str) -> String {
+    text.replace("!vault", "!!str ").replace("!unsafe", "       ")
+}
+
+/// The YAML files in a folder and below it, from the root, in order.
+pub fn yaml_below(root: &Path, folder: &str) -> Vec<String> {
+    let entries = walkdir::WalkDir::new(root.join(folder)).follow_links(true).sort_by_file_name();
+    let files = entries.into_iter().flatten().filter_map(|entry| paths::below(root, entry.path()));
+    files.filter(|file| [".yml", ".yaml", ".json"].iter().any(|end| file.ends_with(end))).collect()
 }
 
 /// A reader sees the old text or the new. The file keeps its mode, and a link stays a link.

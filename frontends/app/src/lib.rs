@@ -4,20 +4,27 @@
 //! ordinary stages, whose documents are only in memory.
 
 mod application;
+mod building;
 mod checkout;
 mod documents;
 mod files;
+mod installing;
 mod inventory;
 mod keys;
 mod lower;
+mod moved_state;
+mod playbook;
 mod record;
 mod render;
+mod role_variables;
 mod scaffold;
+mod secrets;
+mod shared_disks;
 mod target;
 
 pub use application::{Application, Applications, FILE};
+pub use installing::INSTALL_STAGE;
 pub use keys::schema;
-pub use lower::{Lowered, Purpose};
-pub use record::Event;
+pub use lower::{AppFile, Purpose};
 pub use scaffold::{FIRST_STEPS, SCAFFOLD};
 pub use target::Target;

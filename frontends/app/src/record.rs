@@ -5,30 +5,48 @@
 
 use std::ops::Range;
 
-use cofferdam_model::{Diagnostic, Diagnostics, Node, Place, text_file};
+use cofferdam_model::{DeployResult, Diagnostic, Diagnostics, Node, Place, text_file};
 use cofferdam_value::Plain;
 
 use crate::{Application, FILE, files};
 
-#[derive(Clone, Copy)]
+/// The outputs that `state:` keeps, and what it calls them.
+const RECORDED: [(&str, &str); 3] =
+    [("build_commit", "commit"), ("build_wheel", "wheel"), ("target_address", "address")];
+/// Of `installed`. Format 1 has no such key.
+const FORMAT: u64 = 2;
+
+#[derive(Clone, Copy, PartialEq)]
 pub enum Event {
     Built,
     Installed,
 }
 
 impl Application {
-    pub fn record(&self, event: Event, facts: Vec<(&str, String)>) -> Result<(), Diagnostics> {
+    /// A failed build leaves the earlier one in place, and so its record too.
+    pub(crate) fn record(&self, event: Event, result: &DeployResult) -> Result<(), Diagnostics> {
+        let now = jiff::Timestamp::now().strftime("%Y-%m-%dT%H:%M:%SZ").to_string();
+        let mut facts: Vec<(_, Plain)> = vec![("at", now.into())];
+        for (output, fact) in RECORDED {
+            facts.extend(result.outputs.get(output).map(|value| (fact, value.to_text().into())));
+        }
+        facts.extend(result.run.clone().map(|run| ("run", run.into())));
+        let key = match event {
+            Event::Built if result.has_failed => return Ok(()),
+            Event::Built => "built",
+            Event::Installed => {
+                facts.extend([
+                    ("failed", u64::from(result.has_failed).into()),
+                    ("format", FORMAT.into()),
+                ]);
+                "installed"
+            }
+        };
+
         let failed = |error| Diagnostic::error(format!("cannot write `{FILE}`: {error}"));
         // The file itself is replaced, so two edits at once take turns by its folder.
         let folder = fs_err::File::open(&self.root).map_err(failed)?;
         folder.file().lock().map_err(failed)?;
-
-        let now = jiff::Timestamp::now().strftime("%Y-%m-%dT%H:%M:%SZ").to_string();
-        let facts = [("at", now)].into_iter().chain(facts).map(|(key, it)| (key, it.into()));
-        let key = match event {
-            Event::Built => "built",
-            Event::Installed => "installed",
-        };
         let text = text_file::read_exactly(&self.root, FILE)?;
         let edited = with_state(&text, &self.name, key, Plain::map(facts))?;
         Ok(files::replace(&self.root.join(FILE), &edited).map_err(failed)?)

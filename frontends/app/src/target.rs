@@ -3,12 +3,16 @@
 use cofferdam_model::schema::check_tree;
 use cofferdam_model::{Diagnostic, Diagnostics, Node, Settings, merge};
 
+use crate::playbook::{OwnPlaybook, PLAYBOOK};
 use crate::{Application, inventory, keys};
 
 const SSH: &str = "ssh";
 const CONTAINER: &str = "proxmox_lxc";
 /// The option that is for the role, whatever the kind.
 pub const BIND_HOST: &str = "bind_host";
+/// The options of a container that appctl has too.
+const APPCTL_OPTIONS: [&str; 3] = ["hostname", "vmid", BIND_HOST];
+const DEFAULT_TEMPLATE: &str = "ubuntu-26.04-standard_26.04-1_amd64.tar.zst";
 
 pub struct Target {
     pub kind: String,
@@ -58,24 +62,55 @@ impl Application {
             .hint(format!("use `{SSH}` or `{CONTAINER}`, or add a deployer called `{kind}`")))
     }
 
-    pub(crate) fn machine(&self) -> Result<Machine, Diagnostics> {
+    /// The project's playbook, if that is what makes this application's machine.
+    pub(crate) fn own_playbook(&self) -> Option<&OwnPlaybook> {
+        self.playbook.as_ref().filter(|_| self.target_kind() == CONTAINER)
+    }
+
+    /// The project's own playbook would never see them.
+    pub(crate) fn refuse_options_of_our_own(&self, problems: &mut Diagnostics) {
+        for (name, option) in self.entry.members_at("target.options") {
+            if !APPCTL_OPTIONS.contains(&name) {
+                let message =
+                    format!("`{name}` has no effect, since `{PLAYBOOK}` makes the container");
+                let error = Diagnostic::error(message).at(&option.place);
+                problems
+                    .add(error.hint("remove it, and set the playbook's variable in the inventory"));
+            }
+        }
+    }
+
+    pub(crate) fn machine(&self, lacks: &mut Vec<Diagnostic>) -> Machine {
         let place = &self.entry.at("target.kind").unwrap_or(&self.entry).place;
         let without = |name: &str, map: Option<&Node>| {
             let members = map.into_iter().flat_map(Node::members).filter(|(key, _)| *key != name);
             Node::map(members.map(|(key, member)| (key, member.clone())), place)
         };
         let options = without(BIND_HOST, self.entry.at("target.options"));
-        Ok(match self.target_kind() {
+        match self.target_kind() {
             SSH => Machine::Existing { options },
             CONTAINER => {
                 let mut settings = without("python_version", Some(&self.defaults));
                 merge::shallow(&mut settings, &options);
+                if settings.get("template").is_none() {
+                    settings.set("template", Node::text(DEFAULT_TEMPLATE, place));
+                }
                 if settings.get("node").is_none() {
-                    settings.set("node", inventory::node(&self.root, place)?);
+                    let node = inventory::node(&self.root, place).unwrap_or_else(|problems| {
+                        lacks.extend(problems.0);
+                        // Lets the other settings be checked. With a lack, nothing runs.
+                        Node::text("", place)
+                    });
+                    settings.set("node", node);
+                }
+                if let Some(disks) = &self.shared_disks {
+                    let message = format!("`shared_disks` needs `{PLAYBOOK}` and its inventory");
+                    let error = Diagnostic::error(message).at(&disks.place);
+                    lacks.push(error.hint("only the project's own playbook makes and mounts them"));
                 }
                 Machine::Provisioned { deployer: Node::text("proxmox-lxc", place), settings }
             }
             other => Machine::Provisioned { deployer: Node::text(other, place), settings: options },
-        })
+        }
     }
 }

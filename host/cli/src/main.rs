@@ -9,7 +9,6 @@ mod terminal;
 use std::process::ExitCode;
 use std::sync::Arc;
 
-use clap::Parser;
 use cofferdam_engine::{Failure, Outcome};
 use cofferdam_model::Ambient;
 
@@ -20,7 +19,7 @@ fn main() -> ExitCode {
     if std::env::args_os().nth(1).is_some_and(|first| first == cofferdam_exec::SUPERVISE) {
         return cofferdam_exec::supervise();
     }
-    let arguments = Arguments::parse();
+    let arguments = Arguments::read();
     let terminal = Arc::new(Terminal::new(arguments.json, arguments.verbose, &Ambient::capture()));
     exit::code(run(arguments, &terminal).unwrap_or_else(|failure| terminal.failure(&failure)))
 }

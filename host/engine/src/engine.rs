@@ -1,7 +1,7 @@
 //! The way in: one project, and the commands that involve its deployers.
 
 use std::collections::HashMap;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::{Arc, Mutex, OnceLock};
 
 use cofferdam_exec::{Masker, Runner};
@@ -49,13 +49,13 @@ impl Drop for Engine {
 
 impl Engine {
     /// `supervisor` is our own binary.
-    pub fn open(
-        start: &Path,
+    pub fn new(
+        project: Project,
         ambient: Ambient,
         supervisor: PathBuf,
         built_in: &'static [BuiltIn],
         observer: Arc<dyn Observer>,
-    ) -> Result<Self, Failure> {
+    ) -> Self {
         let masker = Arc::new(Masker::default());
         let [runner, cleanup_runner] = [(); 2].map(|()| {
             let runner = Runner::new(supervisor.clone(), masker.clone());
@@ -66,20 +66,18 @@ impl Engine {
                 .for_each(|abi| runner.limit_landlock_abi(abi));
             Arc::new(runner)
         });
-        let (project, supplies, catalog) =
-            (Project::open(start)?, Mutex::default(), Mutex::default());
-        Ok(Self {
+        Self {
             project,
             layout: OnceLock::new(),
             ambient,
             masker,
             runner,
             cleanup_runner,
-            supplies,
+            supplies: Mutex::default(),
             observer,
             built_in,
-            catalog,
-        })
+            catalog: Mutex::default(),
+        }
     }
 
     /// The same engine on another project, such as this one at an earlier commit.
@@ -125,7 +123,10 @@ impl Engine {
     fn select(&self, name_or_file: Option<&str>) -> Result<Listing, Failure> {
         let all = self.project.deployments();
         let names: Vec<_> = all.iter().map(|listing| listing.name.as_str()).collect();
-        let matching = name_or_file.map_or_else(|| all.clone(), |it| self.project.select(it));
+        let matching = match name_or_file {
+            Some(name_or_file) => self.project.select(name_or_file),
+            None => self.project.implied_deployments(),
+        };
         let error = match (&matching[..], name_or_file) {
             ([only], _) => return Ok(only.clone()),
             ([], _)
@@ -190,6 +191,10 @@ impl Engine {
         let mut found = if whole_project { self.project.check_all().0 } else { Vec::new() };
         let mut validations = Vec::new();
         for listing in listings {
+            if let Some(generated) = self.project.generated(&listing.name, &listing.place) {
+                let lacks = generated.lacks().into_iter();
+                found.extend(lacks.map(|lack| Diagnostic { severity: Severity::Warning, ..lack }));
+            }
             let checked =
                 self.project.load(&listing).map_err(Failure::from).and_then(|deployment| {
                     found.extend(deployment.warnings.iter().cloned());
@@ -214,7 +219,12 @@ impl Engine {
     }
 
     pub fn run(&self, deployment: Arc<Deployment>, request: Request) -> Result<Report, Failure> {
-        Run::start(self, deployment, request).map(Run::execute)
+        match self.project.generated(&deployment.name, &deployment.place) {
+            Some(generated) if request.goal.runs_tools() && !request.goal.is_teardown() => {
+                self.run_generated(generated, &deployment, request)
+            }
+            _ => Run::start(self, deployment, request).map(Run::execute),
+        }
     }
 
     /// Says what was done.

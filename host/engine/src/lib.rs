@@ -9,6 +9,7 @@ mod examine;
 mod failure;
 mod fingerprint;
 mod fleet;
+mod generated;
 mod git;
 mod http;
 mod import;

@@ -4,11 +4,13 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use cofferdam_value::Plain;
+
 use crate::document::{Found, Kind};
 use crate::library::Library;
 use crate::{
-    Deployment, Diagnostic, Diagnostics, Place, Settings, discovery, lower, nearest, paths,
-    settings,
+    Deployment, Diagnostic, Diagnostics, FrontEnd, Generated, Place, Settings, discovery, lower,
+    nearest, paths, settings,
 };
 
 pub struct Project {
@@ -17,6 +19,10 @@ pub struct Project {
     pub settings: Settings,
     start: PathBuf,
     pub(crate) library: Library,
+    front_end: Option<Arc<dyn FrontEnd>>,
+    generated: Vec<Box<dyn Generated>>,
+    /// Why the front end's file gave no deployment. The documents' own still run.
+    front_end_errors: Diagnostics,
 }
 
 /// A deployment that can be run: not a partial one.
@@ -25,12 +31,26 @@ pub struct Listing {
     pub name: String,
     pub place: Place,
     pub description: Option<String>,
+    /// `--all` leaves it out, and so does a command that is given no name.
+    pub runs_only_by_name: bool,
 }
 
 impl Listing {
     fn of(found: &Arc<Found>) -> Self {
         let description = found.root.str_at("meta.annotations.description").map(str::to_owned);
-        Self { name: found.name.clone(), place: found.place.clone(), description }
+        let (name, place) = (found.name.clone(), found.place.clone());
+        Self { name, place, description, runs_only_by_name: false }
+    }
+
+    /// Stands for the deployments in a file that cannot be read. Loading it says what is wrong.
+    fn of_broken(file: &str) -> Self {
+        let (name, place) = (file.to_owned(), Place::on_line(file, 1));
+        Self { name, place, description: None, runs_only_by_name: false }
+    }
+
+    /// What the library calls the documents that a front end generated for this deployment.
+    fn generated_file(&self) -> String {
+        format!("{} ({})", self.place.file, self.name)
     }
 }
 
@@ -40,7 +60,31 @@ impl Project {
         Self::open_with(start, &[])
     }
 
-    /// The same, with more files that are only in memory, each a name and YAML text. One named
+    /// The same, with the deployments that a front end finds at the root.
+    pub fn open_through(start: &Path, front_end: Arc<dyn FrontEnd>) -> Result<Self, Diagnostics> {
+        let start =
+            fs_err::canonicalize(start).map_err(|error| Diagnostic::error(error.to_string()))?;
+        let (generated, front_end_errors) = match front_end.lower(&discovery::find_root(&start)) {
+            Ok(generated) => (generated, Diagnostics::default()),
+            Err(errors) => (Vec::new(), errors),
+        };
+        let mut files: Vec<_> =
+            generated.iter().map(|it| (it.listing().generated_file(), it.documents())).collect();
+        let grants = Plain::map(generated.iter().flat_map(|it| it.grants()));
+        files.push((settings::FILE.to_owned(), Plain::map([("access", grants)]).to_json()));
+        let project = Self::open_with(&start, &files)?;
+        Ok(Self { front_end: Some(front_end), generated, front_end_errors, ..project })
+    }
+
+    /// Another project, through this one's front end.
+    pub fn open_alike(&self, start: &Path) -> Result<Self, Diagnostics> {
+        match &self.front_end {
+            Some(front_end) => Self::open_through(start, front_end.clone()),
+            None => Self::open(start),
+        }
+    }
+
+    /// With more files that are only in memory, each a name and YAML text. One named
     /// `cofferdam.yaml` holds `access` grants, which lie under the operator's own.
     pub fn open_with(start: &Path, generated: &[(String, String)]) -> Result<Self, Diagnostics> {
         let start =
@@ -55,43 +99,113 @@ impl Project {
             found.extend(discovery::generated(file, text, &mut problems));
         }
         let library = Library::new(&root, found, settings.stores(&mut problems), &mut problems);
-        problems.or(Self { root, settings, start, library })
+        problems.or(Self {
+            root,
+            settings,
+            start,
+            library,
+            front_end: None,
+            generated: Vec::new(),
+            front_end_errors: Diagnostics::default(),
+        })
     }
 
     /// Sorted by name.
     pub fn deployments(&self) -> Vec<Listing> {
-        let mut listings: Vec<_> = self.library.runnable().map(Listing::of).collect();
+        let mut listings: Vec<_> = self.written().chain(self.lowered()).collect();
         listings.sort_by(|a, b| a.name.cmp(&b.name));
         listings
     }
 
+    /// What a command that is given no name can mean: the documents' own deployments, or else the
+    /// front end's.
+    pub fn implied_deployments(&self) -> Vec<Listing> {
+        let mut listings: Vec<_> = self.written().collect();
+        if listings.is_empty() {
+            listings.extend(self.lowered().filter(|listing| !listing.runs_only_by_name));
+        }
+        listings.sort_by(|a, b| a.name.cmp(&b.name));
+        listings
+    }
+
+    /// The deployments in the operator's documents.
+    fn written(&self) -> impl Iterator<Item = Listing> {
+        let in_memory: BTreeSet<_> =
+            self.generated.iter().map(|it| it.listing().generated_file()).collect();
+        let all = self.library.runnable();
+        all.filter(move |found| !in_memory.contains(&*found.place.file)).map(Listing::of)
+    }
+
+    /// The front end's deployments.
+    fn lowered(&self) -> impl Iterator<Item = Listing> {
+        let broken = self.broken_file().map(Listing::of_broken);
+        self.generated.iter().map(|generated| generated.listing()).chain(broken)
+    }
+
+    fn broken_file(&self) -> Option<&'static str> {
+        let front_end = self.front_end.as_ref()?;
+        self.front_end_errors.has_errors().then(|| front_end.file())
+    }
+
+    /// Fails if the front end's deployments are missing from the listings.
+    pub fn require_front_end_read(&self) -> Result<(), Diagnostics> {
+        self.front_end_errors.clone().or(())
+    }
+
+    /// What stands behind the deployment of this name and place, if a front end made it.
+    pub fn generated(&self, name: &str, place: &Place) -> Option<&dyn Generated> {
+        self.generated.iter().map(Box::as_ref).find(|generated| {
+            let listing = generated.listing();
+            listing.name == name && listing.place == *place
+        })
+    }
+
     /// The deployments with this name, or in this file (relative to `start`, or to the root).
     pub fn select(&self, name_or_file: &str) -> Vec<Listing> {
-        let named: Vec<_> = self
-            .library
-            .runnable()
-            .filter(|found| found.name == name_or_file)
-            .map(Listing::of)
-            .collect();
+        let all = self.written().chain(self.lowered());
+        let mut named: Vec<_> = all.filter(|listing| listing.name == name_or_file).collect();
+        if named.is_empty() {
+            let aliased = self.generated.iter().filter(|it| it.alias() == Some(name_or_file));
+            named.extend(aliased.map(|generated| generated.listing()));
+        }
         if !named.is_empty() {
             return named;
         }
         let in_file = [&self.start, &self.root].into_iter().find_map(|folder| {
             let file = paths::below(&self.root, &folder.join(name_or_file).canonicalize().ok()?)?;
+            let lowered: Vec<_> = self
+                .lowered()
+                .filter(|it| *it.place.file == file && !it.runs_only_by_name)
+                .collect();
+            if !lowered.is_empty() {
+                return Some(lowered);
+            }
             Some(match self.library.in_file(&file, Kind::Deployment)? {
                 Ok(found) => {
                     found.iter().filter(|found| found.is_runnable()).map(Listing::of).collect()
                 }
-                // Loading it says what is wrong with the file.
-                Err(_) => {
-                    vec![Listing { place: Place::on_line(&file, 1), name: file, description: None }]
-                }
+                Err(_) => vec![Listing::of_broken(&file)],
             })
         });
         in_file.unwrap_or_default()
     }
 
     pub fn load(&self, listing: &Listing) -> Result<Deployment, Diagnostics> {
+        if self.broken_file() == Some(&listing.place.file) {
+            return Err(self.front_end_errors.clone());
+        }
+        let Some(generated) = self.generated(&listing.name, &listing.place) else {
+            return self.load_documents(listing);
+        };
+        generated.problems(&self.settings).or(())?;
+        let file = listing.generated_file();
+        let found = self.library.runnable().find(|found| *found.place.file == file);
+        let mut deployment = self.load_documents(&found.map_or(listing.clone(), Listing::of))?;
+        generated.restore(&mut deployment);
+        Ok(deployment)
+    }
+
+    fn load_documents(&self, listing: &Listing) -> Result<Deployment, Diagnostics> {
         let file = self
             .library
             .in_file(&listing.place.file, Kind::Deployment)
@@ -104,6 +218,10 @@ impl Project {
             return Err(Diagnostic::error(message).at(&listing.place).into());
         };
         let mut problems = Diagnostics::default();
+        if let Some(file) = self.broken_file() {
+            let warning = Diagnostic::warning(format!("`{file}` has errors, and is left out"));
+            problems.add(warning.hint("`cofferdam validate` shows them"));
+        }
         // Run under a misspelt name, it would quietly lose its settings.
         for (name, entry) in self.settings.deployments() {
             if name != found.name
@@ -126,9 +244,13 @@ impl Project {
     /// What is wrong in any document, used by a deployment or not, and in `cofferdam.yaml`'s
     /// references to them.
     pub fn check_all(&self) -> Diagnostics {
-        let mut problems = Diagnostics::default();
+        let mut problems = self.front_end_errors.clone();
         for found in &self.library.discovered {
             problems.include(&self.library.checked(found).problems);
+        }
+        // The settings may name the deployments of a file that cannot be read.
+        if self.broken_file().is_some() {
+            return problems.sorted();
         }
         for (name, entry) in
             self.settings.deployments().filter(|(name, _)| !self.has_deployment(name))

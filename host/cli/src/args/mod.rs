@@ -4,7 +4,8 @@ mod runs;
 
 use std::path::PathBuf;
 
-use clap::{Parser, Subcommand};
+use clap::error::ErrorKind;
+use clap::{CommandFactory, Parser, Subcommand};
 use cofferdam_engine::{Failure, Outcome};
 use cofferdam_model::Diagnostic;
 
@@ -211,14 +212,38 @@ pub enum GraphFormat {
 }
 
 impl Arguments {
+    /// Exits on a mistake. One in `secrets set` is not quoted, since any word there may be a value.
+    pub fn read() -> Self {
+        Self::try_parse().unwrap_or_else(|error| {
+            if error.use_stderr() && is_setting_a_secret() {
+                let message = "`secrets set` does not take these arguments, so nothing was set\n\
+                    hint: its option is `--generate`; a value that begins with `-` goes after `--`, or on stdin\n";
+                clap::Error::raw(ErrorKind::UnknownArgument, message).exit();
+            }
+            error.exit()
+        })
+    }
+
     /// Moves to the folder that `-C` names, as git does, and gives its full path.
     pub fn start(&self) -> Result<PathBuf, Failure> {
         let start = self.directory.clone().unwrap_or_else(|| ".".into());
         std::env::set_current_dir(&start).and_then(|()| std::env::current_dir()).map_err(|error| {
+            // A secret's value that begins with `-C` is read as this option.
+            let folder = match self.command {
+                Command::Secrets(SecretsCommand::Set(_)) => "the folder of `-C`".to_owned(),
+                _ => format!("`{}`", start.display()),
+            };
             Failure::new(
                 Outcome::Usage,
-                Diagnostic::error(format!("cannot start in `{}`: {error}", start.display())),
+                Diagnostic::error(format!("cannot start in {folder}: {error}")),
             )
         })
     }
+}
+
+fn is_setting_a_secret() -> bool {
+    let Ok(matches) = Arguments::command().ignore_errors(true).try_get_matches() else {
+        return false;
+    };
+    matches.subcommand_matches("secrets").is_some_and(|it| it.subcommand_name() == Some("set"))
 }

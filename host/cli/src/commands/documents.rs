@@ -1,5 +1,6 @@
 //! The commands that only read the documents.
 
+use cofferdam_app::Applications;
 use cofferdam_engine::{Engine, Failure, Outcome};
 use cofferdam_exec::printable;
 use cofferdam_model::{Deployment, Stage};
@@ -9,7 +10,8 @@ use serde_json::json;
 use crate::args::GraphFormat;
 use crate::terminal::Terminal;
 
-pub fn list(engine: &Engine, terminal: &Terminal) -> Outcome {
+pub fn list(engine: &Engine, terminal: &Terminal) -> Result<Outcome, Failure> {
+    engine.project.require_front_end_read()?;
     let listings = engine.project.deployments();
     let width = listings.iter().map(|it| it.name.len()).max().unwrap_or(0);
     let line = |it: &cofferdam_model::Listing| {
@@ -21,7 +23,7 @@ pub fn list(engine: &Engine, terminal: &Terminal) -> Outcome {
         .iter()
         .map(|it| json!({"name": it.name, "file": it.place.file, "description": it.description}));
     let text = printable(&listings.iter().map(line).collect::<String>());
-    terminal.result(Outcome::Done, &json!({"deployments": objects.collect::<Vec<_>>()}), &text)
+    Ok(terminal.result(Outcome::Done, &json!({"deployments": objects.collect::<Vec<_>>()}), &text))
 }
 
 pub fn validate(
@@ -29,14 +31,13 @@ pub fn validate(
     terminal: &Terminal,
     deployment: Option<&str>,
 ) -> Result<Outcome, Failure> {
-    let with_applications =
-        if deployment.is_none() { super::app::including_applications(engine)? } else { None };
-    let (validations, also) = match with_applications {
-        Some(whole) => {
-            (whole.validate_each(engine.project.deployments(), true)?, "app.yaml is valid\n")
-        }
-        None => (engine.validate(deployment)?, ""),
-    };
+    // An `app.yaml` is valid even if it has no application yet.
+    let (validations, also) =
+        if deployment.is_none() && Applications::exist_in(&engine.project.root) {
+            (engine.validate_each(engine.project.deployments(), true)?, "app.yaml is valid\n")
+        } else {
+            (engine.validate(deployment)?, "")
+        };
     let counted =
         |count: usize, noun: &str| format!("{count} {noun}{}", if count == 1 { "" } else { "s" });
     let lines = validations.iter().map(|it| {

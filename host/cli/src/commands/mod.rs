@@ -17,8 +17,9 @@ use std::cell::OnceCell;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use cofferdam_app::{AppFile, Purpose};
 use cofferdam_engine::{BuiltIn, Engine, Failure, Goal, Outcome};
-use cofferdam_model::Ambient;
+use cofferdam_model::{Ambient, Project};
 use serde_json::json;
 
 use crate::args::{Command, ProjectCommand, StateCommand};
@@ -48,10 +49,16 @@ impl Session {
         if let Some(engine) = self.engine.get() {
             return Ok(engine);
         }
-        let (ambient, supervisor) = (Ambient::capture(), std::env::current_exe()?);
-        let engine =
-            Engine::open(&self.start, ambient, supervisor, BUILT_IN, self.terminal.clone())?;
+        let engine = self.engine_for(Purpose::Run)?;
         Ok(self.engine.get_or_init(|| engine))
+    }
+
+    /// An engine of its own, whose project has the applications lowered for this purpose.
+    fn engine_for(&self, purpose: Purpose) -> Result<Engine, Failure> {
+        let (ambient, supervisor) = (Ambient::capture(), std::env::current_exe()?);
+        let front_end = Arc::new(AppFile { ambient: ambient.clone(), purpose });
+        let project = Project::open_through(&self.start, front_end)?;
+        Ok(Engine::new(project, ambient, supervisor, BUILT_IN, self.terminal.clone()))
     }
 }
 
@@ -62,6 +69,9 @@ pub fn dispatch(command: Command, session: &Session) -> Result<Outcome, Failure>
         Command::App(command) => app::dispatch(command, session),
         Command::Editors(command) => editors::dispatch(command, session),
         Command::Deployer(command) => deployer::dispatch(command, session),
+        Command::Project(
+            command @ (ProjectCommand::Explain { .. } | ProjectCommand::Status(_)),
+        ) => in_project(command, &session.engine_for(Purpose::Describe)?, &session.terminal),
         Command::Project(command) => in_project(command, session.engine()?, &session.terminal),
     }
 }
@@ -72,18 +82,11 @@ fn in_project(
     terminal: &Arc<Terminal>,
 ) -> Result<Outcome, Failure> {
     let runs = Runs { engine, terminal };
-    // A name that no document has may be that of an application's deployment.
-    let naming = |name: &Option<String>| match name {
-        Some(name) if engine.project.select(name).is_empty() => app::including_applications(engine),
-        _ => Ok(None),
-    };
     match command {
-        ProjectCommand::Doctor { deployment } => doctor::report(
-            naming(&deployment)?.as_ref().unwrap_or(engine),
-            terminal,
-            deployment.as_deref(),
-        ),
-        ProjectCommand::List => Ok(documents::list(engine, terminal)),
+        ProjectCommand::Doctor { deployment } => {
+            doctor::report(engine, terminal, deployment.as_deref())
+        }
+        ProjectCommand::List => documents::list(engine, terminal),
         ProjectCommand::Validate { deployment } => {
             documents::validate(engine, terminal, deployment.as_deref())
         }
@@ -99,8 +102,6 @@ fn in_project(
         ProjectCommand::Deploy(args) => runs.deploy(&args),
         ProjectCommand::Exec { words, arguments, gates } => runs.exec(&words, arguments, &gates),
         ProjectCommand::Status(which) => {
-            let with_applications = naming(&which.deployment)?;
-            let engine = with_applications.as_ref().unwrap_or(engine);
             history::status(engine, terminal, &*engine.load(which.deployment.as_deref())?)
         }
         ProjectCommand::Runs => history::runs(engine, terminal),
@@ -140,7 +141,7 @@ fn shifted(
 ) -> (Option<String>, Option<String>) {
     match (first, second) {
         (Some(word), None)
-            if engine.project.deployments().len() == 1
+            if engine.project.implied_deployments().len() == 1
                 && engine.project.select(&word).is_empty() =>
         {
             (None, Some(word))

@@ -13,8 +13,10 @@ pub fn applications(Applications(all): &Applications, terminal: &Terminal) -> Ou
     for it in all {
         let (state, source, target) = (it.state(), it.source_kind(), it.target_kind());
         let when = |pointer| state.at(pointer).and_then(|at| at.as_str()).unwrap_or("-");
-        let row =
-            [&it.name, source, target, when("/built/at"), when("/installed/at"), it.description()];
+        let has_failed = state.at("/installed/failed").is_some_and(|count| count.to_text() != "0");
+        let installed =
+            when("/installed/at").to_owned() + if has_failed { " (failed)" } else { "" };
+        let row = [&it.name, source, target, when("/built/at"), &installed, it.description()];
         rows.push(row.map(str::to_owned));
         objects.push(json!({
             "name": it.name,

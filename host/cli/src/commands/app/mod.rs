@@ -1,20 +1,16 @@
 //! The commands for `app.yaml`.
 
 mod listing;
-pub mod secrets;
 
-use cofferdam_app::{Application, Applications, Event, Lowered, Purpose};
-use cofferdam_engine::{Engine, Failure, Goal, Observer, Outcome, Report, Request, Status};
-use cofferdam_model::{Diagnostic, Severity};
+use cofferdam_app::{Application, Applications, INSTALL_STAGE, Purpose};
+use cofferdam_engine::{Engine, Failure, Goal, Outcome, Request};
+use cofferdam_model::Diagnostic;
 use serde_json::json;
 
 use super::Session;
 use super::run::Runs;
 use crate::args::Gates;
-
-/// The outputs that `state:` keeps, and what it calls them.
-const RECORDED: [(&str, &str); 3] =
-    [("build_commit", "commit"), ("build_wheel", "wheel"), ("target_address", "address")];
+use crate::terminal::Terminal;
 
 #[derive(clap::Subcommand)]
 pub enum AppCommand {
@@ -26,7 +22,10 @@ pub enum AppCommand {
     Targets,
     /// Write an application's `config.json`
     #[command(after_help = "Example: cofferdam app render notes")]
-    Render { name: String },
+    Render {
+        /// Without it, every application
+        name: Option<String>,
+    },
     /// Turn an application's checkout into a wheel and a lock
     #[command(after_help = "Example: cofferdam app build notes")]
     Build {
@@ -40,10 +39,14 @@ pub enum AppCommand {
     /// Render, provision the machine, and run the application's role there
     #[command(after_help = "Example: cofferdam app install notes -- -v")]
     Install {
-        name: String,
+        /// Optional if there is only one application
+        name: Option<String>,
         /// Run the role again, and fail if that changes anything
         #[arg(long)]
         verify_idempotent: bool,
+        /// The machine's data is now where the role's own `app_name` and folders say
+        #[arg(long)]
+        state_moved: bool,
         #[command(flatten)]
         gates: Gates,
         /// For the tool that runs the role
@@ -53,73 +56,73 @@ pub enum AppCommand {
 }
 
 pub fn dispatch(command: AppCommand, session: &Session) -> Result<Outcome, Failure> {
-    let (project, terminal) = (&session.engine()?.project, &session.terminal);
-    let read = || Applications::read(&project.root);
-    match command {
-        AppCommand::List => Ok(listing::applications(&read()?, terminal)),
-        AppCommand::Targets => Ok(listing::targets(&project.settings, terminal)),
-        AppCommand::Render { name } => {
-            let written = read()?.get(&name)?.render()?;
-            let text = match &written {
-                Some(file) => format!("wrote {file}\n"),
-                None => format!("{name} has no `config.files`\n"),
-            };
-            Ok(terminal.result(Outcome::Done, &json!({"written": written}), &text))
+    let purpose = match command {
+        AppCommand::Build { check: true, .. } => Purpose::CheckBuild,
+        AppCommand::Install { verify_idempotent, state_moved, .. } => {
+            Purpose::Install { verify_idempotent, state_moved }
         }
-        AppCommand::Build { name, check, gates } => {
-            let (all, purpose) = (read()?, if check { Purpose::Check } else { Purpose::Build });
-            let lowered = all.lower(project, Some(&name), purpose)?;
-            let event = (!check).then_some(Event::Built);
-            run(session, all.get(&name)?, lowered, gates.request(Goal::Deploy), event)
-        }
-        AppCommand::Install { name, verify_idempotent, gates, arguments } => {
-            let all = read()?;
-            let lowered =
-                all.lower(project, Some(&name), Purpose::Install { verify_idempotent })?;
-            all.get(&name)?.render()?;
-            let arguments_for = Some(Lowered::INSTALL.to_owned());
+        _ => Purpose::Run,
+    };
+    let (engine, terminal) = (session.engine_for(purpose)?, &session.terminal);
+    let read = || Applications::read(&engine.project.root);
+    let (deployment, request) = match command {
+        AppCommand::List => return Ok(listing::applications(&read()?, terminal)),
+        AppCommand::Targets => return Ok(listing::targets(&engine.project.settings, terminal)),
+        AppCommand::Render { name } => return render(&read()?, name.as_deref(), terminal),
+        AppCommand::Build { name, gates, .. } => (
+            read()?.get(&name)?.build_deployment().map_err(Failure::invalid)?,
+            gates.request(Goal::Deploy),
+        ),
+        AppCommand::Install { name, gates, arguments, .. } => {
+            let arguments_for = Some(INSTALL_STAGE.to_owned());
             let request = Request { arguments, arguments_for, ..gates.request(Goal::Deploy) };
-            run(session, all.get(&name)?, lowered, request, Some(Event::Installed))
+            (chosen(&read()?, name.as_deref())?.install_deployment(), request)
         }
-    }
+    };
+    run(&engine, session, &deployment, request)
 }
 
 /// Naming the application is the confirmation.
 fn run(
+    engine: &Engine,
     session: &Session,
-    application: &Application,
-    Lowered { project, mut deployments }: Lowered,
+    deployment: &str,
     request: Request,
-    event: Option<Event>,
 ) -> Result<Outcome, Failure> {
-    let (engine, terminal) = (session.engine()?.with_project(project), &session.terminal);
-    let runs = Runs { engine: &engine, terminal };
-    let report = runs.run(deployments.remove(0).into(), request, true)?;
-    let is_carried_out = report.outcome == Outcome::Done
-        && report.stages.iter().all(|stage| stage.status != Status::Skipped);
-    if let Some(event) = event.filter(|_| is_carried_out)
-        && let Err(problems) = application.record(event, facts(&report))
-    {
-        // The work is done all the same, and is in the run's own record.
-        for problem in problems.0 {
-            terminal.warning(&Diagnostic { severity: Severity::Warning, ..problem });
-        }
-    }
+    let terminal = &session.terminal;
+    let report = Runs { engine, terminal }.run(engine.load(Some(deployment))?, request, true)?;
     Ok(terminal.result(report.outcome, &report, &terminal.summary(&report)))
 }
 
-fn facts(report: &Report) -> Vec<(&'static str, String)> {
-    let output = |name: &str| report.stages.iter().find_map(|stage| stage.outputs.get(name));
-    let outputs = RECORDED.map(|(name, fact)| Some((fact, output(name)?.masked().to_text())));
-    outputs.into_iter().chain([report.run.clone().map(|run| ("run", run))]).flatten().collect()
+/// The application that is named, or else the only one.
+fn chosen<'a>(all: &'a Applications, name: Option<&str>) -> Result<&'a Application, Failure> {
+    let error = match (name, &all.0[..]) {
+        (Some(name), _) => return Ok(all.get(name)?),
+        (None, [only]) => return Ok(only),
+        (None, []) => Diagnostic::error("`app.yaml` has no application"),
+        (None, several) => {
+            let names: Vec<_> = several.iter().map(|it| it.name.as_str()).collect();
+            Diagnostic::error("there are several applications")
+                .hint(format!("name one of `{}`", names.join("`, `")))
+        }
+    };
+    Err(Failure::new(Outcome::Usage, error))
 }
 
-/// The engine with the applications' deployments in its project, if there is an `app.yaml`.
-pub fn including_applications(engine: &Engine) -> Result<Option<Engine>, Failure> {
-    let project = &engine.project;
-    if !Applications::exist_in(&project.root) {
-        return Ok(None);
+fn render(all: &Applications, name: Option<&str>, terminal: &Terminal) -> Result<Outcome, Failure> {
+    let applications = match name {
+        Some(name) => std::slice::from_ref(all.get(name)?),
+        None => &all.0[..],
+    };
+    let (mut written, mut text) = (Vec::new(), String::new());
+    for application in applications {
+        let file = application.render()?;
+        text += &match &file {
+            Some(file) => format!("wrote {file}\n"),
+            None => format!("{} has no `config.files`\n", application.name),
+        };
+        written.extend(file);
     }
-    let lowered = Applications::read(&project.root)?.lower(project, None, Purpose::Secrets)?;
-    Ok(Some(engine.with_project(lowered.project)))
+    let written = if name.is_some() { json!(written.first()) } else { json!(written) };
+    Ok(terminal.result(Outcome::Done, &json!({"written": written}), &text))
 }

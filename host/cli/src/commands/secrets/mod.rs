@@ -1,13 +1,15 @@
 //! The commands that manage `.env`.
 
 mod input;
+mod set;
 
-use cofferdam_engine::{Failure, Initialised, Observer, Outcome, SecretEntry};
+use cofferdam_app::{Applications, Purpose};
+use cofferdam_engine::{Failure, Initialised, Outcome, SecretEntry};
 use cofferdam_exec::printable;
-use cofferdam_model::{Diagnostic, Secret};
+use cofferdam_model::Ambient;
 use serde_json::json;
 
-use super::{Session, app};
+use super::Session;
 use crate::signals;
 
 #[derive(clap::Subcommand)]
@@ -15,15 +17,12 @@ pub enum SecretsCommand {
     /// Add the names of the missing secrets to `.env`, and make up those that have `generate`
     #[command(after_help = "Example: cofferdam secrets init prod")]
     Init(Deployments),
-    /// Put one value in `.env`, from a hidden prompt or from stdin
-    #[command(after_help = "Example: cofferdam secrets set db_password < password.txt")]
-    Set {
-        /// A secret's key, or the name of its environment variable
-        key: String,
-        /// Better left out: other processes and your shell's history can see it
-        #[arg(allow_hyphen_values = true)]
-        value: Option<String>,
-    },
+    /// Put a value in `.env`: from a hidden prompt, from stdin, or made up
+    #[command(
+        override_usage = "cofferdam secrets set KEY [[--] VALUE]\n       cofferdam secrets set KEY... --generate",
+        after_help = "Example: cofferdam secrets set db_password < password.txt"
+    )]
+    Set(set::Arguments),
     /// Show each secret and where it comes from, but no value
     #[command(after_help = "Example: cofferdam secrets list prod")]
     List(Deployments),
@@ -39,33 +38,23 @@ pub struct Deployments {
 }
 
 pub fn dispatch(command: SecretsCommand, session: &Session) -> Result<Outcome, Failure> {
-    let (engine, terminal) = (session.engine()?, &session.terminal);
-    let load = |which: Deployments| app::secrets::load_each(engine, which.deployment.as_deref());
+    let (engine, terminal) = (&session.engine_for(Purpose::Describe)?, &session.terminal);
+    let load = |which: Deployments| engine.load_each(which.deployment.as_deref());
     Ok(match command {
         SecretsCommand::Init(which) => {
             let done = engine.init_secrets(&load(which)?)?;
             terminal.result(Outcome::Done, &done, &initialised(&done))
         }
-        SecretsCommand::Set { key, value } => {
-            let name = app::secrets::dotenv_name(engine, &key)?;
-            let value = match value {
-                Some(value) => {
-                    let warning = Diagnostic::warning("other processes could see that value");
-                    terminal.warning(&warning.hint("leave it out, to be asked or to pipe it in"));
-                    Secret::new(value)
-                }
-                None => input::read(&name)?,
-            };
-            engine.set_secret(&name, &value)?;
-            terminal.result(Outcome::Done, &json!({"set": name}), &format!("set {name} in .env\n"))
-        }
+        SecretsCommand::Set(arguments) => set::run(arguments, engine, terminal)?,
         SecretsCommand::List(which) => {
             let entries = engine.list_secrets(&load(which)?)?;
             terminal.result(Outcome::Done, &json!({"secrets": entries}), &table(&entries))
         }
         SecretsCommand::Check(which) => {
             signals::forward(engine.stopper(), terminal.clone())?;
-            engine.check_secrets(&load(which)?)?;
+            let deployments = load(which)?;
+            engine.check_secrets(&deployments)?;
+            Applications::refuse_empty_secrets(&engine.project, &deployments, &Ambient::capture())?;
             terminal.result(Outcome::Done, &json!({}), "every secret has a value\n")
         }
     })
