@@ -13,7 +13,7 @@ impl Engine {
     /// Every deployment, each after those whose outputs it reads.
     pub fn load_all(&self) -> Result<Vec<Arc<Deployment>>, Failure> {
         let mut ordered = IndexMap::new();
-        for listing in self.project.deployments() {
+        for listing in self.project.deployments().iter().filter(|it| !it.runs_only_by_name) {
             self.order(self.load(Some(&listing.name))?, &mut Vec::new(), &mut ordered)?;
         }
         Ok(ordered.into_values().collect())

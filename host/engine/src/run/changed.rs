@@ -3,7 +3,7 @@
 use std::io;
 use std::sync::atomic::Ordering;
 
-use cofferdam_model::{Declared, Diagnostic, Project, Store};
+use cofferdam_model::{Declared, Diagnostic, Store};
 use cofferdam_sandbox::{Instance, Journal, Level};
 use cofferdam_value::Plain;
 use indexmap::IndexMap;
@@ -155,7 +155,8 @@ impl Run<'_> {
             fs_err::write(root.join("cofferdam.yaml"), "")?;
         }
         let mut baseline = Baseline::new();
-        if let Ok(engine) = Project::open(&root).map(|project| self.engine.with_project(project))
+        if let Ok(engine) =
+            self.engine.project.open_alike(&root).map(|project| self.engine.with_project(project))
             && let [listing] = &engine.project.select(&self.deployment.name)[..]
             && let Ok(old) = engine.project.load(listing)
             && let Ok(old) = Run::dry(&engine, old.into())
