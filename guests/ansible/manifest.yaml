@@ -13,6 +13,7 @@ settings:
     role_defaults: {type: object, default: {}}
     verify_idempotent: {type: boolean, default: false}
     inventory: {type: string}
+    values_by_name: {type: boolean}
     extra_vars: {type: object, default: {}}
     extra_templates: {type: object, default: {}}
     mirror: {type: array, items: {type: string}, default: []}
@@ -180,6 +181,8 @@ commands:
     holes:
       <<: *holes
       key: {format: text}
+    # strata's v1 playbooks read the values with `lookup('env', NAME)`.
+    exports: true
     capture: {format: text, echo: true}
 
   preview: &preview

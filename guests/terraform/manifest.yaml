@@ -42,6 +42,18 @@ fixed:
         }
       }
     }
+  # A build's file has a marker for each secret, and a pipeline gives `strata_secrets`.
+  strata_locals_override.tf: |
+    locals {
+      strata = {
+        for name, section in var.strata : name => jsondecode(join("", [
+          for index, piece in split("\"__strata_secret__:", jsonencode(section)) : index == 0 ? piece : join("", [
+            jsonencode(var.strata_secrets[jsondecode("\"${split("\"", piece)[0]}\"")]),
+            trimprefix(piece, "${split("\"", piece)[0]}\""),
+          ])
+        ]))
+      }
+    }
 state: ["*.tfstate", "*.tfstate.backup", terraform.tfstate.d]
 ignore: [.terraform]
 scratch: ["cofferdam-*.tfplan"]

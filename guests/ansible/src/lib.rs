@@ -1,6 +1,7 @@
 //! The deployer for Ansible.
 
 mod arguments;
+mod by_name;
 mod config;
 mod diff;
 mod extras;
@@ -17,6 +18,8 @@ use cofferdam_sdk::{
     Command, Deployer, Effect, Error, Executed, Footprint, Plan, Proposal, Result, Value, deployer,
     files, find_tool, inputs, log,
 };
+
+use cofferdam_shapes::is_only_built;
 
 use arguments::Arguments;
 use config::Config;
@@ -55,7 +58,8 @@ impl Ansible {
     }
 
     fn play(&self, name: &str, playbook: Option<&String>) -> Result<Transcript> {
-        let mut command = self.with_inputs(name).fill_each("playbook", playbook);
+        let command = self.with_inputs(name).exports(self.variables.exports());
+        let mut command = command.fill_each("playbook", playbook);
         for option in ["pipelining", "remote_tmp"] {
             command = command.flag(option, !self.config.sets(option)?);
         }
@@ -100,7 +104,10 @@ impl Deployer for Ansible {
         })?;
         self.roles = Roles::find(&self.source)?;
         self.extras = Extras::find()?;
-        self.playbooks = Playbooks::find(&self.source, self.roles.source_is_role)?;
+        // A pipeline that picks up a build names its own playbook.
+        if !is_only_built()? {
+            self.playbooks = Playbooks::find(&self.source, self.roles.source_is_role)?;
+        }
         self.config = Config::read(&self.source)?;
         self.inventory = Inventory::find(&self.source, &self.config)?;
         self.is_idle = self.playbooks.destroy.is_none()
@@ -121,6 +128,7 @@ impl Deployer for Ansible {
             return Ok(());
         }
         find_tool("ansible")?;
+        by_name::check_former_use(&self.source)?;
         if !self.playbooks.requirements.is_empty() {
             find_tool("ansible_galaxy")?;
         }
@@ -132,7 +140,7 @@ impl Deployer for Ansible {
             return Ok(());
         }
         // Files that are only to be read can do without what is not yet known.
-        let is_for_reading = inputs::parse::<String>("/run/command")? == "build";
+        let is_for_reading = is_only_built()?;
         match self.inventory.prefer_topology() {
             Err(Error::NotYetKnown) if is_for_reading => {}
             other => other.and_then(|()| self.inventory.write(&self.source))?,
@@ -141,7 +149,7 @@ impl Deployer for Ansible {
         self.variables.write(&self.source)?;
         self.roles.write()?;
         self.extras.write()?;
-        files::place("run-ansible.sh", ".")
+        if is_for_reading { Ok(()) } else { files::place("run-ansible.sh", ".") }
     }
 
     fn setup(&mut self) -> Result {

@@ -1,9 +1,11 @@
 //! What a playbook is given: `strata_*.yml` files beside it, and the values that stay in memory.
 
-use cofferdam_sdk::{Error, IndexMap, Optional, Result, Value, files, inputs, log, path, pointer};
-use cofferdam_shapes::by_kind;
+use cofferdam_sdk::{
+    Error, IndexMap, Optional, Result, Value, check_export, files, inputs, log, path, pointer,
+};
+use cofferdam_shapes::{by_kind, is_empty, is_v1};
 
-use crate::{literal, ssh};
+use crate::{by_name, literal, ssh};
 
 type Shape = fn() -> Result<Value>;
 
@@ -17,12 +19,18 @@ const KINDS: [(&str, &str, Shape); 10] = [
     ("namespaces", "strata_namespaces", by_kind::namespaces),
     ("firewalls", "strata_firewalls", by_kind::firewalls),
     ("networks", "strata_networks", by_kind::networks),
-    ("dns", "strata_dns_zones", by_kind::dns_zones),
+    ("dns", "strata_dns_zones", by_kind::dns_zones_without_nulls),
     ("tenant", "strata_tenant", by_kind::tenant),
 ];
 
+/// The same for DNS records whose value the documents do not have, if there are any.
+const DNS_RECORDS: [(&str, &str, Shape); 2] = [
+    ("dns_secrets", "strata_dns_secret_records", by_kind::dns_secret_records),
+    ("dns_outputs", "strata_dns_output_records", by_kind::dns_output_records),
+];
+
 /// The inputs whose members are variables of their own, and the file for each.
-const FLAT: [(&str, &str); 4] = [
+pub const FLAT: [(&str, &str); 4] = [
     ("/custom", "custom"),
     ("/properties", "properties"),
     ("/features", "flags"),
@@ -39,7 +47,7 @@ fn workspace() -> Result<Value> {
 }
 
 fn resources() -> Result<Value> {
-    by_kind::resources("count role")
+    by_kind::resources("count role?")
 }
 
 /// Of two with one name, the one added later wins.
@@ -49,6 +57,8 @@ pub struct Variables {
     files: IndexMap<String, IndexMap<String, Value>>,
     /// Ansible reads these last.
     in_memory: IndexMap<String, Value>,
+    /// The values for its environment, by their inputs.
+    exported: IndexMap<String, Value>,
     skips_unknown: bool,
 }
 
@@ -59,7 +69,8 @@ impl Variables {
         let outputs = variables.known(inputs::keys("/outputs"))?.unwrap_or_default();
         variables.add_unasked("/outputs", "upstream output", outputs)?;
         variables.add_documents()?;
-        for (source, stem) in FLAT {
+        let is_by_name = by_name::is_on()?;
+        for (source, stem) in FLAT.into_iter().filter(|_| is_by_name) {
             for name in inputs::keys(source)? {
                 variables.offer(Some(stem), &name, member(source, &name))?;
             }
@@ -70,7 +81,29 @@ impl Variables {
                 variables.add(None, &name, &value);
             }
         }
+        if is_v1()? && !skips_unknown {
+            variables.export()?;
+        }
         Ok(variables)
+    }
+
+    /// Of two with one name, the later wins. One that no environment may have is left out.
+    fn export(&mut self) -> Result {
+        let key = pointer::child("/secrets", &ssh::key_name()?);
+        for kind in ["/outputs", "/features", "/variables", "/secrets"] {
+            for input in inputs::children(kind)?.into_iter().filter(|input| *input != key) {
+                match check_export(&input) {
+                    Ok(()) => _ = self.exported.insert(input.clone(), inputs::get(&input)?),
+                    Err(Error::Denied(_) | Error::Unavailable(_)) => {}
+                    Err(error) => return Err(error),
+                }
+            }
+        }
+        Ok(())
+    }
+
+    pub fn exports(&self) -> impl Iterator<Item = &String> {
+        self.exported.keys()
     }
 
     fn known<T>(&self, fetched: Result<T>) -> Result<Option<T>> {
@@ -84,6 +117,12 @@ impl Variables {
             ));
         }
         self.in_memory.shift_remove(name);
+        // Those who read the files find all of a document that is no secret.
+        if let Some(stem) = stem.filter(|_| self.skips_unknown && name.starts_with("strata_")) {
+            let public = literal::untemplated(&value.replace_secrets(|_, _| Value::Null));
+            self.files.entry(stem.to_owned()).or_default().insert(name.to_owned(), public);
+            return;
+        }
         let home = match stem.filter(|_| !value.has_secret()) {
             Some(stem) => self.files.entry(stem.to_owned()).or_default(),
             None => &mut self.in_memory,
@@ -122,7 +161,16 @@ impl Variables {
     fn add_documents(&mut self) -> Result {
         // First, so that a type called `workspace` yields. An error comes up again below.
         for (kind, of_kind) in by_kind::by_type(&resources().unwrap_or_default()) {
-            self.add(Some(&format!("resx_{kind}")), &format!("strata_{kind}"), &of_kind);
+            self.add(
+                Some(&format!("resx_{kind}")),
+                &format!("strata_{}", kind.replace('-', "_")),
+                &of_kind,
+            );
+        }
+        for (stem, name, shape) in DNS_RECORDS {
+            if let Some(records) = shape().ok().filter(|records| !is_empty(records)) {
+                self.add(Some(stem), name, &records);
+            }
         }
         KINDS.iter().try_for_each(|(stem, name, shape)| self.offer(Some(stem), name, shape()))
     }
@@ -156,7 +204,9 @@ impl Variables {
 
     /// Each variable, with the value that wins.
     pub fn all(&self) -> Value {
-        Value::map(self.files.values().chain([&self.in_memory]).flat_map(IndexMap::clone))
+        Value::map(
+            self.files.values().chain([&self.in_memory, &self.exported]).flat_map(IndexMap::clone),
+        )
     }
 
     /// The variables that hold a secret.

@@ -41,7 +41,12 @@ pub fn providers() -> Result<Value> {
 
 pub fn topologies() -> Result<Value> {
     platform().each("topologies", |topology| {
-        let shape = topology.pick("type provider provisioner components")?;
+        let shape = topology.pick("type provider provisioner")?;
+        let shape = with(
+            shape,
+            "components",
+            list(topology, "components", "resource role? count modules?")?,
+        );
         Ok(with(shape, "volumes", list(topology, "volumes", "name type")?))
     })
 }
@@ -130,6 +135,12 @@ pub fn modules() -> Result<Value> {
 /// A record that is written with `secret` has its value here too.
 pub fn dns_zones() -> Result<Value> {
     section("dns", "name", |document| crate::dns(document, "", &|record| record.pick(RECORD)))
+}
+
+/// For a playbook, which tells a record with no value by the key's absence.
+pub fn dns_zones_without_nulls() -> Result<Value> {
+    let fields = "name type ttl priority value?";
+    section("dns", "name", |document| crate::dns(document, "", &|record| record.pick(fields)))
 }
 
 /// For a module that takes such records from [`dns_secret_records`], and would make them twice.

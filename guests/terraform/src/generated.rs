@@ -223,6 +223,8 @@ impl Generated {
             || !module.takes_single_object() && !module.defines_strata_local
         {
             self.fixed.push("strata_locals.tf");
+            self.fixed
+                .extend((whole && !secrets.is_empty()).then_some("strata_locals_override.tf"));
         }
         if !secrets.is_empty() && (module.expects_strata_local || !declares("strata_secrets")) {
             self.in_memory.insert("strata".to_owned(), object);

@@ -47,6 +47,12 @@ impl Engine {
         if is_whole {
             self.gather_unstaged(&mut files, deployment)?;
         }
+        for stage in stages.iter().filter(|stage| stage.is_source_built) {
+            let source = self.dry_instance(deployment, stage)?.source_files();
+            for (path, file) in source.map_err(|error| Failure::invalid(diagnostic(error)))? {
+                files.entry(destination(stage, Path::new(&path))).or_insert(file);
+            }
+        }
 
         let mut ledger = Ledger::read(out)?;
         let is_foreign = |(path, file): &(&PathBuf, &PlacedFile)| {

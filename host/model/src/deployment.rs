@@ -8,7 +8,9 @@ use cofferdam_value::Plain;
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
-use crate::{Asset, Call, Diagnostic, Hook, Lookup, Node, Place, Placeholders, Secret, Stage, ValueType};
+use crate::{
+    Asset, Call, Diagnostic, Hook, Lookup, Node, Place, Placeholders, Secret, Stage, ValueType,
+};
 
 #[derive(Debug)]
 pub struct Deployment {

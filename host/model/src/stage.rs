@@ -22,6 +22,8 @@ pub struct Stage {
     pub remotes: Vec<Remote>,
     /// The deployment's assets, and the sources that its provisioner depends on.
     pub copies: Vec<Copied>,
+    /// A build has its source even if its deployer reads none of it, as in v2.
+    pub is_source_built: bool,
     /// The stage whose state it works on, if its deployer keeps any: in v1, the first of its
     /// provisioner's. Otherwise itself.
     pub state_owner: String,

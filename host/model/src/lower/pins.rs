@@ -20,7 +20,8 @@ impl Loader<'_> {
 
     /// `category` is a key of `pins`, such as `images`.
     pub fn pin(&self, category: &str, name: &str) -> Option<Node> {
-        self.pins.as_ref()?.get(category)?.get(name).cloned()
+        let pin = self.pins.as_ref()?.get(category)?.get(name)?;
+        Some(pin.get("version").unwrap_or(pin).clone())
     }
 
     /// The `image_name`, `image_tag` or `image_ref` of the artifact that `reference` names.

@@ -237,6 +237,7 @@ impl Shared<'_> {
             source: description.str_at("source").map(str::to_owned),
             remotes,
             copies,
+            is_source_built: !loader.is_v1(),
             state_owner: first.unwrap_or(draft).name.clone(),
             after: draft.after.clone(),
             depends_on: super::workspace::names_at(&draft.entry, "depends_on")

@@ -1,15 +1,26 @@
 //! The keys of the v2 kinds that say what is released: version, artifact and asset.
 
-use super::Shape::{self, Any, Folder, Map, OneOf, Record, Text};
+use super::Shape::{self, Any, Either, Folder, Map, OneOf, Record, Text};
 use super::common::DESCRIPTION;
 use super::{key, required};
 
+const PIN: Shape = Either(&[
+    Text,
+    Record(&[
+        required("version", Text),
+        key("status", Any),
+        key("available", Any),
+        key("reason", Any),
+        key("reviewed", Any),
+    ]),
+]);
+
 const PINS: Shape = Record(&[
-    key("images", Map(&Text)).about("Whole image references, by the name of a service"),
-    key("charts", Map(&Text)).about("Chart versions, by the name of a module's document"),
-    key("remotes", Map(&Text)).about("Git references, by the name of a remote"),
-    key("artifacts", Map(&Text)).about("Image tags, by the name of an artifact"),
-    key("assets", Map(&Text)).about("Git references, by the name of an asset"),
+    key("images", Map(&PIN)).about("Whole image references, by the name of a service"),
+    key("charts", Map(&PIN)).about("Chart versions, by the name of a module's document"),
+    key("remotes", Map(&PIN)).about("Git references, by the name of a remote"),
+    key("artifacts", Map(&PIN)).about("Image tags, by the name of an artifact"),
+    key("assets", Map(&PIN)).about("Git references, by the name of an asset"),
 ]);
 
 pub const VERSION: Shape = Record(&[

@@ -47,6 +47,23 @@ impl Instance {
         Ok(files)
     }
 
+    /// The files of the provisioner's source, unless that is the whole project.
+    pub fn source_files(&self) -> Stepped<BTreeMap<String, PlacedFile>> {
+        let broker = self.store.data();
+        let is_folder =
+            |path: &String| *path != "." && matches!(broker.sources.find(path), Ok(Some(_)));
+        let source = broker.inputs.stage().source.clone().filter(is_folder);
+        let mut files = BTreeMap::new();
+        for (path, source) in
+            broker.sources.expand(source.as_slice()).map_err(|error| broker.explain(error))?
+        {
+            if !source.is_folder {
+                files.insert(path, PlacedFile::read(&source.real)?);
+            }
+        }
+        Ok(files)
+    }
+
     fn entries(&mut self) -> Stepped<BTreeMap<String, Entry>> {
         self.call(Step::Build, |guest, store| guest.call_build(store), as_is)?;
         let mut entries = BTreeMap::new();
