@@ -5,6 +5,7 @@ mod inventory;
 mod secrecy;
 mod ssh;
 mod steps;
+mod v1_values;
 mod variables;
 
 use std::fs;

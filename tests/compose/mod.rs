@@ -4,6 +4,7 @@ mod documents;
 mod failures;
 mod files;
 mod lifecycle;
+mod names;
 mod values;
 
 use std::sync::atomic::{AtomicUsize, Ordering};

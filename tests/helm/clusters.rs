@@ -58,6 +58,18 @@ fn a_chosen_cluster_is_never_replaced_by_the_current_one() {
 }
 
 #[test]
+fn the_deployments_context_is_used_unless_the_provisioner_has_one() {
+    let mut lab = super::lab();
+    for (settings, code, releases) in [("", 1, ""), ("kube_context: lab", 0, "web:1")] {
+        lab.settings = settings.into();
+        lab.modules(&[("web", LOCAL)]);
+        lab.edit("docs.yaml", "environments: [app],", "environments: [app], kube_context: typo,");
+        lab.run("deploy --yes").exits(code);
+        assert_eq!(lab.releases(), releases);
+    }
+}
+
+#[test]
 fn a_deployed_stage_does_not_move_to_another_cluster_unnoticed() {
     with_each_helm(|mut lab| {
         lab.modules(&[("web", LOCAL)]);

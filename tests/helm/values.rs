@@ -87,7 +87,7 @@ fn build_writes_values_without_secrets_while_outputs_are_pending() {
     assert_eq!(
         read("values.yaml"),
         json!({
-            "shop": {"env": {"A": "no"}, "port": 80},
+            "shop": {"env": {"A": "no", "B": "${secret:PASS}", "C": "${output:first.c}"}, "port": 80},
             "shop-db": {"persistence": {"data": {"storageClass": "fast", "accessMode": "ReadWriteOnce", "size": "1Gi"}}},
             "shop-old": false, "replicas": 2, "id": 12345678,
         })
@@ -144,4 +144,46 @@ spec: {restartPolicy: Never, containers: [{name: a, image: a}]}\n";
         }
         lab.has_canary_only_in(&[]);
     });
+}
+
+#[test]
+fn a_whole_token_keeps_its_type_and_a_modules_files_reach_the_chart() {
+    let mut lab = lab();
+    lab.environment = "features: [{key: CACHE, store: constant, value: false}],
+        variables: [{key: SIZE, store: constant, value: 3}, {key: TAG, store: constant, value: 1.10}]"
+        .into();
+    lab.write("extra/motd.txt", "hello").write(
+        "chart/templates/secret.yaml",
+        SECRET.replace(
+            "data: {values",
+            "data: {motd: {{ .Files.Get \"motd.txt\" | b64enc }}, values",
+        ),
+    );
+    let values =
+        "cache: '${feature:CACHE}', size: '${var:SIZE}', tag: '${var:TAG}', text: 'a${var:SIZE}'";
+    let files = "files: [{source: 'extra/*.txt', target: ./}]";
+    lab.modules(&[("web", &format!("{LOCAL}, {files}, configuration: {{{values}}}"))]);
+    lab.ok("deploy --yes");
+    assert_eq!(
+        lab.values("web"),
+        json!({"cache": false, "size": 3, "tag": "1.10", "text": "a3", "from": "demo-1.0.0"})
+    );
+    assert_eq!(lab.secret("web", "motd"), "hello");
+}
+
+/// Release 0.1 named the key after the namespace's entry, so renaming the document stands in for the upgrade.
+#[test]
+fn values_under_a_former_key_stop_the_deploy() {
+    let lab = lab();
+    let services = "release_name: web, services: [{name: db, configuration: {keep: true}}]";
+    lab.modules(&[("web", &format!("{LOCAL}, {services}"))]);
+    lab.ok("deploy --yes");
+    lab.edit("docs.yaml", "module: web", "module: shop");
+    lab.edit("docs.yaml", "meta: {name: web}", "meta: {name: shop}");
+    lab.run("deploy --yes").says("has values under `web-db`, which is now `shop-db`");
+    assert_eq!(lab.releases(), "web:1");
+
+    lab.edit("docs.yaml", "release_name: web,", "release_name: web, configuration: {web-db: {}},");
+    lab.ok("deploy --yes");
+    assert_eq!(lab.values("web")["shop-db"], json!({"keep": true}));
 }

@@ -23,7 +23,7 @@ fn sources_and_generated_files_go_to_the_target_path_without_secrets() {
     project.ok("build --out out");
     assert_eq!(project.read("out/infra/main.tf"), project.read("net/main.tf"));
     assert!(project.read(PROPERTIES).contains("\"size\": 3"));
-    assert!(project.exists("out/infra/workspace.auto.tfvars.json"));
+    assert!(project.exists("out/infra/strata.auto.tfvars.json"));
     assert!(!project.exists("out/infra/cofferdam_override.tf") && !project.exists("out/.home"));
     assert!(!by_hand(&project, "grep", "-rh . out").contains(CANARY));
 }
@@ -45,4 +45,24 @@ fn only_its_own_files_are_replaced_or_removed() {
     assert_eq!(project.read("out/infra/main.tf"), "edited");
     assert!(project.read(PROPERTIES).contains("\"size\": 4"));
     project.run("build --out net/out").exits(5).says("inside the source `net`");
+}
+
+#[test]
+fn a_variable_that_is_not_set_only_warns() {
+    let project = project();
+    let variables = "variables: [{key: zone, store: environment, value: UNSET}]\n  secrets:";
+    project.edit("environment.yaml", "secrets:", variables);
+    project.ok("build --out out").says("warning").says("UNSET");
+    project.run("plan").exits(3).says("UNSET");
+}
+
+#[test]
+fn an_old_copy_in_a_hidden_folder_is_no_deployment() {
+    let project = project();
+    for file in ["deployment.yaml", "environment.yaml"] {
+        project
+            .write(&format!(".archive/{file}"), project.read(file).replace("size: 3", "size: 9"));
+    }
+    project.ok("build --out out");
+    assert!(project.read(PROPERTIES).contains("\"size\": 3"));
 }

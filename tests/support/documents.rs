@@ -75,3 +75,10 @@ impl Documents {
         );
     }
 }
+
+/// A v1 document. `spec` is a map without its braces.
+pub fn v1(kind: &str, name: &str, spec: &str) -> String {
+    format!(
+        "apiVersion: strata.huybrechts.xyz/v1\nkind: {kind}\nmeta: {{name: {name}}}\nspec: {{{spec}}}\n"
+    )
+}

@@ -14,7 +14,7 @@ use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
 pub use canary::{CANARY, PLAIN_MARKER};
-pub use documents::Documents;
+pub use documents::{Documents, v1};
 pub use http_backend::HttpBackend;
 pub use ran::{Ran, Running};
 
@@ -80,6 +80,12 @@ impl Project {
         let text = self.read(path);
         assert!(text.contains(from), "`{from}` is not in {path}");
         self.write(path, text.replace(from, to));
+    }
+
+    /// Makes a stage's record as release 0.1 wrote it, which knew nothing of the current names.
+    pub fn age_record(&self, deployment: &str, stage: &str) {
+        let path = format!(".cofferdam/state/{deployment}/{stage}/record.json");
+        self.edit(&path, ",\n    \"has_current_names\": true", "");
     }
 
     pub fn exists(&self, path: &str) -> bool {

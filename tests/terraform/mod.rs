@@ -3,8 +3,10 @@
 mod ahead;
 mod chaos;
 mod day_two;
+mod former_keys;
 mod manual;
 mod review;
+mod shared_state;
 mod stages;
 mod state;
 mod variables;

@@ -144,10 +144,61 @@ fn v1_documents_reach_a_variable_for_each_kind() {
 }
 
 #[test]
-fn a_secret_that_the_stage_lacks_never_falls_back_to_a_default() {
+fn a_v1_stage_gets_the_secrets_that_its_module_names_unless_it_lists_others() {
     let project = super::using("tofu", Project::copy_of("tests/cases/every-kind"));
-    project.write("terraform/token.tf", r#"variable "token" { default = "" }"#);
-    project.run("plan").exits(3).says("add `secrets: [token]` to the stage");
+    let module = r#"variable "token" { default = "" }
+        output "length" { value = length(var.token) }"#;
+    project.write("terraform/token.tf", module);
+    // It is not named, so it is not even fetched.
+    project.edit(
+        "test.yaml",
+        "secrets: [",
+        "secrets: [{key: other, store: environment, value: UNSET}, ",
+    );
+    assert_eq!(
+        project.ok("deploy --yes").stage("infra")["outputs"]["length"],
+        "not-a-real-one".len()
+    );
+
+    project.edit("deploy.yaml", "provisioner: tf", "provisioner: tf, secrets: []");
+    for (command, code) in [("validate", 3), ("build", 1), ("plan", 3)] {
+        project.run(command).exits(code).says("add `secrets: [token]` to the stage");
+    }
+}
+
+#[test]
+fn a_token_that_is_a_whole_value_keeps_its_type_and_a_null_output_is_null() {
+    let project = project();
+    Documents::default()
+        .terraform("a", "")
+        .terraform("b", "a")
+        .environment("features: [{key: cache, store: constant, value: false}]")
+        .environment("variables: [{key: size, store: constant, value: 3}]")
+        .environment(
+            "properties: {given: {flag: '${feature:cache}', size: '${var:size}', text: 'x${var:size}', \
+             zones: '${output:a.zones}', address: '${output:a.address}'}}",
+        )
+        .write(&project);
+    project.write(
+        "a/main.tf",
+        "output \"zones\" { value = [1, 2] }\noutput \"address\" { value = null }",
+    );
+    project.write(
+        "b/main.tf",
+        "variable \"given\" {}\nvariable \"address\" {}\noutput \"got\" { value = [var.given, var.address] }",
+    );
+    let expected = serde_json::json!([
+        {"flag": false, "size": 3, "text": "x3", "zones": [1, 2], "address": null},
+        null,
+    ]);
+    assert_eq!(project.ok("deploy --yes").stage("b")["outputs"]["got"], expected);
+    project.ok("plan").gives("a=unchanged b=unchanged");
+    project.ok("deploy --yes --stage b").gives("b=unchanged");
+
+    // An output that has yet to be applied is missing from the state too, and is not null.
+    project.write("a/new.tf", "output \"port\" { value = 80 }");
+    project.edit("environment.yaml", "a.zones", "a.port");
+    project.run("deploy --yes --stage b").says("has no output `port`");
 }
 
 #[test]

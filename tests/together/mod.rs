@@ -30,7 +30,7 @@ mod terraform {
 use crate::support::Project;
 
 /// Points the project at the tests' cluster and Swarm.
-fn with_servers(mut project: Project) -> Project {
+pub fn with_servers(mut project: Project) -> Project {
     let names = [
         ("KUBECONFIG", "KUBECONFIG"),
         ("DOCKER_HOST", "DOCKER_SWARM"),

@@ -2,7 +2,7 @@
 
 use cofferdam_sdk::{Error, IndexMap, Problem, Result, Value, same};
 
-use crate::{Entry, Lacking, META, RECORD, described, firewall, is_v1, list, with};
+use crate::{Entry, Lacking, META, RECORD, described, firewall, is_only_built, is_v1, list, with};
 
 fn platform() -> Entry {
     Entry::platform(Lacking::Fails)
@@ -139,8 +139,15 @@ pub fn dns_zones() -> Result<Value> {
 
 /// For a playbook, which tells a record with no value by the key's absence.
 pub fn dns_zones_without_nulls() -> Result<Value> {
-    let fields = "name type ttl priority value?";
-    section("dns", "name", |document| crate::dns(document, "", &|record| record.pick(fields)))
+    let record = |record: &Entry| {
+        let is_left_out = is_only_built()? && !record.get("secret_key")?.is_null();
+        record.pick(if is_left_out {
+            "name type ttl priority"
+        } else {
+            "name type ttl priority value?"
+        })
+    };
+    section("dns", "name", |document| crate::dns(document, "", &record))
 }
 
 /// For a module that takes such records from [`dns_secret_records`], and would make them twice.

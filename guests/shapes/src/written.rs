@@ -75,6 +75,11 @@ pub fn without_secrets(at: &str, stand_in: &dyn Fn(&str, &Token) -> String) -> R
 }
 
 impl Token {
+    /// `STAGE.KEY`, if it names an output.
+    pub fn output(&self) -> Option<&str> {
+        self.written.strip_prefix("${output:")?.strip_suffix('}')
+    }
+
     /// Its value as text, if that is known and is no secret.
     pub fn plain(&self) -> Option<String> {
         Some(self.value.as_ref()?.to_plain()?.to_text())

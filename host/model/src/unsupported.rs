@@ -4,7 +4,7 @@
 //! documents that a deployment uses. To support one, act on it in `lower` and remove it here.
 
 use crate::document::Kind::{
-    self, Configuration, Deployment, Environment, Integration, Tenant, Workspace,
+    self, Asset, Configuration, Deployment, Environment, Integration, Tenant, Workspace,
 };
 use crate::document::Version;
 use crate::stage::PHASES;
@@ -91,6 +91,8 @@ const RULES: &[Rule] = &[
     refuse(Workspace, "provisioners.*.output.script", AS_STAGE),
     warn(Workspace, "provisioners.*.version", USE_TOOLS),
     warn(Workspace, "provisioners.*.integration", USE_TOOLS),
+    refuse(Asset, "location.type", "keep the files in a git repository")
+        .unless(|kind| kind.as_str() == Some("git")),
     refuse(Integration, "command", USE_TOOLS),
     refuse(Environment, "promotion", IN_PIPELINE),
     refuse(Environment, "overrides.remotes", REMOVE),

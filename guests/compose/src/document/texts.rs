@@ -1,6 +1,6 @@
 //! The texts in a module's `services`, where the operator's own `$` is Compose's and a token's is not.
 
-use cofferdam_sdk::{Result, Value, inputs};
+use cofferdam_sdk::{Escape, Result, Value, escaped, inputs};
 use cofferdam_shapes::is_v1;
 use cofferdam_shapes::written::{self, Piece, Token};
 
@@ -25,7 +25,7 @@ impl Texts<'_> {
                 inputs::get(at)?;
                 written::map_texts(at, &|at, pieces| filled(at, pieces, is_v1.then_some(values)))
             }
-            Self::ForFile => written::map_texts(at, &|_, pieces| Ok(for_file(&pieces, is_v1))),
+            Self::ForFile => written::map_texts(at, &|_, pieces| for_file(&pieces, is_v1)),
         }
     }
 }
@@ -47,24 +47,36 @@ fn filled(at: &str, pieces: Vec<Piece>, values: Option<&Values>) -> Result<Value
     Ok(concat(&pieces.into_iter().map(piece).collect::<Result<Vec<_>>>()?))
 }
 
-fn for_file(pieces: &[Piece], is_v1: bool) -> Value {
+fn for_file(pieces: &[Piece], is_v1: bool) -> Result<Value> {
     // v1 leaves variables and features to the `.env` beside the file.
-    let is_filled = |token: &Token| !is_v1 || token.written.starts_with("${output:");
+    let is_filled = |token: &Token| !is_v1 || token.output().is_some();
     if let [Piece::Token(token)] = pieces
-        && let Some(value) =
-            token.value.as_ref().filter(|value| is_filled(token) && !value.has_secret())
+        && let Some(value) = token.value.as_ref().filter(|it| is_filled(token) && !it.has_secret())
     {
-        return cofferdam_sdk::escaped(value, &cofferdam_sdk::Escape::Dollar);
+        return Ok(escaped(value, &Escape::Dollar));
     }
     let texts = pieces.iter().map(|piece| match piece {
-        Piece::Text(text) if is_v1 => text.clone(),
-        Piece::Text(text) => text.replace("$$", "$").replace('$', "$$"),
+        Piece::Text(text) if is_v1 => Ok(text.clone()),
+        Piece::Text(text) => Ok(text.replace("$$", "$").replace('$', "$$")),
         Piece::Token(token) => match token.plain().filter(|_| is_filled(token)) {
-            Some(text) => text.replace('$', "$$"),
-            None => {
-                format!("${{{}}}", token.key.replace(|c: char| !c.is_ascii_alphanumeric(), "_"))
-            }
+            Some(text) => Ok(text.replace('$', "$$")),
+            None => Ok(format!("${{{}}}", placeholder(token)?)),
         },
     });
-    texts.collect::<String>().into()
+    Ok(texts.collect::<Result<String>>()?.into())
+}
+
+/// The token's key as Compose can spell it, and never that of another.
+fn placeholder(token: &Token) -> Result<String> {
+    let spell = |key: &str| key.replace(|c: char| !c.is_ascii_alphanumeric(), "_");
+    let key = token.output().unwrap_or(&token.key);
+    let mut name = spell(key);
+    for kind in ["/secrets", "/variables", "/features"] {
+        if name != key
+            && inputs::keys(kind)?.iter().any(|other| other != key && spell(other) == name)
+        {
+            name = format!("{name}_{}", &blake3::hash(key.as_bytes()).to_hex()[..6]);
+        }
+    }
+    Ok(name)
 }

@@ -44,7 +44,7 @@ pub const ARTIFACT: Shape = Record(&[
 const LOCATION: Shape = Record(&[
     required("url", Text),
     required("reference", Text),
-    key("type", OneOf(&["git"])),
+    key("type", OneOf(&["git", "oci", "helm", "local"])),
     key("fetch", OneOf(&["strata", "external"])),
     key("integration", Any),
 ]);

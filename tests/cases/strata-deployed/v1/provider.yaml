@@ -1,0 +1,5 @@
+apiVersion: strata.huybrechts.xyz/v1
+kind: provider
+meta: {name: lab_north, labels: {}}
+spec:
+  properties: {type: lab, region: north}

@@ -1,0 +1,2 @@
+- hosts: localhost
+  tasks: [{debug: {msg: "{{ colour }}"}}]

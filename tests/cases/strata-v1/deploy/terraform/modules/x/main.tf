@@ -1,0 +1,1 @@
+# {{ STRATA_DEPLOYMENT_NAME }} in {{ STRATA_PROVIDER_LAB_NORTH_REGION }}, {{ variables.SIZE }} of them

@@ -1,0 +1,9 @@
+apiVersion: strata.huybrechts.xyz/v1
+kind: provider
+meta:
+  name: lab_north
+  annotations: {description: About lab_north}
+  labels: {version: "2.1.0", owner: provider}
+  tags: [provider, sample]
+spec:
+  properties: {type: lab, region: north, location: n1, organization: shop, engine: lab/lab, version: "~> 1.0"}

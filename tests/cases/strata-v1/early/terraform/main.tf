@@ -1,0 +1,4 @@
+# ${STRATA_DEPLOYMENT_NAME} with $STRATA_PROVIDER_LAB_NORTH_ENGINE
+variable "API_TOKEN" {
+  sensitive = true
+}

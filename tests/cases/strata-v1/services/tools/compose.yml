@@ -1,0 +1,3 @@
+services:
+  tool:
+    image: "tool:${SIZE}"

@@ -1,0 +1,5 @@
+apiVersion: strata.huybrechts.xyz/v2
+kind: resource
+meta: {name: plain_bucket}
+spec:
+  {provider_type: lab, resource_type: object-store}

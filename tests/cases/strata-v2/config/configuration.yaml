@@ -1,0 +1,5 @@
+apiVersion: strata.huybrechts.xyz/v2
+kind: configuration
+meta: {name: registry}
+spec:
+  additional_topologies: true

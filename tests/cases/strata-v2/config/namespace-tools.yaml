@@ -1,0 +1,5 @@
+apiVersion: strata.huybrechts.xyz/v2
+kind: namespace
+meta: {name: tools}
+spec:
+  modules: [{name: written, module: by_hand}]
