@@ -96,7 +96,7 @@ fn is_filled(theirs: &str, ours: &Json, at: &str) -> bool {
             ours.starts_with("__strata_secret__:")
         }
         Json::String(ours) => *ours == filled,
-        typed => typed.to_string() == filled,
+        typed => serde_json::from_str::<Json>(&filled).is_ok_and(|parsed| parsed == *typed),
     }
 }
 
