@@ -118,7 +118,7 @@ commands:
     args: [show, -json, *var_files, *variables, cofferdam-apply.tfplan]
     env: *env
     holes: *holes
-    capture:
+    capture: &planned
       format: json
       is_plan: true
       keep:
@@ -136,6 +136,18 @@ commands:
     <<: *plan
     steps: [apply]
     args: [apply, -input=false, -no-color, *var_files, *variables, cofferdam-apply.tfplan]
+
+  # A plan that only answers a question. Nothing can apply it.
+  plan-trial:
+    <<: *plan
+    steps: [plan, output]
+    args: [plan, -input=false, -no-color, -detailed-exitcode, -refresh=false, -lock=false, -out=cofferdam-trial.tfplan, *var_files, *variables]
+    quiet: true
+  show-trial:
+    <<: *show
+    steps: [plan, output]
+    args: [show, -json, *var_files, *variables, cofferdam-trial.tfplan]
+    capture: {<<: *planned, is_plan: false}
 
   # The destroy plan has its own file, which `apply` cannot name.
   plan-destroy:

@@ -32,7 +32,7 @@ fn a_stage_that_had_values_by_name_must_choose() {
     let project = project();
     project.ok("deploy --yes");
     project.age_record("shop", "site");
-    project.run("deploy --yes").exits(3).says("site/site.yml:4").says("`values_by_name: true`");
+    project.run("deploy --yes").exits(5).says("site/site.yml:4").says("`values_by_name: true`");
 
     project.edit("workspace.yaml", "source:", "configuration: {values_by_name: true}, source:");
     project.ok("deploy --yes").says("by name 3, exported 3");

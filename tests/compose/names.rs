@@ -75,4 +75,7 @@ fn the_deployments_docker_context_is_used_or_nothing_is() {
         !lab.docker(&["--context", &lab.name, "ps", "--quiet", "--filter", &filter]).is_empty()
     );
     assert_eq!(lab.container("app"), "");
+
+    lab.project.edit("deployment.yaml", &format!("docker_context: {},", lab.name), "");
+    lab.project.run("destroy --force").exits(5).says("was deployed with `docker_context: ");
 }

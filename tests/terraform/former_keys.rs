@@ -38,6 +38,17 @@ fn a_changed_key_stops_the_plan_even_with_no_record_until_it_is_moved() {
 }
 
 #[test]
+fn with_no_record_a_loss_that_the_former_key_would_avoid_stops_the_plan() {
+    for resource in
+        ["count = can(var.resources.web) ? 1 : 0", "triggers_replace = keys(var.resources)"]
+    {
+        let project = upgraded(resource);
+        std::fs::remove_file(project.root.join(".cofferdam/state/shop/infra/record.json")).unwrap();
+        project.run("deploy --yes").exits(5).says("`web` in `var.resources` is now `big_server`");
+    }
+}
+
+#[test]
 fn any_loss_stops_the_first_deploy_after_the_upgrade_and_no_later_one() {
     let project = upgraded("count = can(var.resources.web) ? 1 : 0");
     project.run("deploy --yes").says("the plan would destroy `terraform_data.server[0]`");

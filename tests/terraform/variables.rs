@@ -161,8 +161,8 @@ fn a_v1_stage_gets_the_secrets_that_its_module_names_unless_it_lists_others() {
     );
 
     project.edit("deploy.yaml", "provisioner: tf", "provisioner: tf, secrets: []");
-    for (command, code) in [("validate", 3), ("build", 1), ("plan", 3)] {
-        project.run(command).exits(code).says("add `secrets: [token]` to the stage");
+    for command in ["validate", "build", "plan"] {
+        project.run(command).exits(3).says("add `secrets: [token]` to the stage");
     }
 }
 
@@ -236,4 +236,25 @@ fn terraform_is_given_a_const_variable_wherever_it_demands_one() {
     project.write("a/main.tf", module).ok("step a check");
     assert_eq!(project.ok("deploy --yes").stage("a")["outputs"]["seen"], "big");
     project.ok("destroy --force").gives("a=destroyed");
+}
+
+#[test]
+fn in_a_fresh_checkout_a_null_output_is_null_and_one_that_is_not_deployed_stops_the_stage() {
+    let project = project();
+    Documents::default().terraform("a", "").terraform("b", "a").write(&project);
+    project.write(
+        "a/main.tf",
+        "output \"zone\" { value = null }\nresource \"terraform_data\" \"a\" {}",
+    );
+    let reader = "variable \"zone\" { default = \"default\" }
+        resource \"terraform_data\" \"b\" { triggers_replace = var.zone }";
+    project.write("b/main.tf", reader).ok("deploy --yes");
+    let forget =
+        || std::fs::remove_file(project.root.join(".cofferdam/state/app/a/record.json")).unwrap();
+    forget();
+    project.ok("deploy --yes --stage b").gives("b=unchanged");
+
+    project.edit("a/main.tf", "null", "\"north\"");
+    forget();
+    project.run("deploy --yes --stage b").exits(1).says("its output `zone` has not been deployed");
 }

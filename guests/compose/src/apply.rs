@@ -14,6 +14,7 @@ use crate::{check, converge, tree};
 /// Also gives the stage's services as they are afterwards.
 pub fn carry_out(planned: &Planned, mode: Mode, owner: &Owner) -> Result<(Effect, Vec<Live>)> {
     mode.remember()?;
+    docker::remember_context()?;
     // First, since what goes may hold a port that is wanted.
     remove(planned, mode)?;
 

@@ -68,7 +68,7 @@ fn check_services(namespace: &Namespace, module: &Module, live: &[Live]) -> Resu
 
 fn refusal(module: &Module, message: String, other_way: &str) -> Error {
     let Module { name, prefix, pointer, .. } = module;
-    Error::invalid(message).at_input(pointer).hint(format!(
+    Error::denied(message).at_input(pointer).hint(format!(
         "to keep it, rename the module's document from `{prefix}` to `{name}`; or {other_way}"
     ))
 }

@@ -55,6 +55,7 @@ impl Compose {
 
     fn survey(&self, stacks: &[&str]) -> Result<Vec<Live>> {
         self.mode.check_unchanged()?;
+        docker::check_context_unchanged()?;
         live::survey(self.mode, &self.owner, stacks)
     }
 }

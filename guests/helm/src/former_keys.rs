@@ -18,7 +18,7 @@ pub fn check(module: &Module, release: &Comparison) -> Result {
             && release.target.values.get(&former).is_none()
         {
             let (id, Module { name, prefix, .. }) = (&release.target.id, module);
-            return Err(Error::invalid(format!("`{id}` has values under `{former}`, which is now `{current}`"))
+            return Err(Error::denied(format!("`{id}` has values under `{former}`, which is now `{current}`"))
                 .at_input(&module.pointer)
                 .hint(format!(
                     "to keep the key, rename the module's document from `{prefix}` to `{name}`; or, once the \

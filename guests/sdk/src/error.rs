@@ -14,6 +14,11 @@ impl Error {
         Self::Failed(Problem { message: message.into(), at: None, hint: None })
     }
 
+    /// For a guard that stops the stage before it changes anything.
+    pub fn denied(message: impl Into<String>) -> Self {
+        Self::Denied(Problem { message: message.into(), at: None, hint: None })
+    }
+
     /// Points the operator at the line that set this input.
     pub fn at_input(self, pointer: impl Into<String>) -> Self {
         self.amend(|problem| problem.at = Some(Location::Input(pointer.into())))

@@ -4,9 +4,12 @@ use cofferdam_sdk::Result;
 
 use crate::{Entry, Lacking, is_v1};
 
+#[derive(Clone)]
 pub struct Renamed {
     /// The variable that it is a key of.
     pub variable: &'static str,
+    /// It names a module, somewhere within that variable.
+    pub is_of_module: bool,
     pub former: String,
     pub current: String,
     /// Where it is in the inputs.
@@ -26,9 +29,16 @@ pub fn all() -> Result<Vec<Renamed>> {
     let platform = Entry::platform(Lacking::Fails);
     let mut renamed = Vec::new();
     let mut note = |variable, (former, member): (String, Entry), current: &str| {
+        let is_of_module = ["entry", "module"].contains(&current);
         let current = member.text(current)?;
         if former != current {
-            renamed.push(Renamed { variable, former, current, pointer: member.pointer });
+            renamed.push(Renamed {
+                variable,
+                is_of_module,
+                former,
+                current,
+                pointer: member.pointer,
+            });
         }
         Ok::<_, cofferdam_sdk::Error>(())
     };

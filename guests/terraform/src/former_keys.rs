@@ -1,55 +1,82 @@
 //! Stops a plan that would destroy what release 0.1 made under another key.
 
-use cofferdam_sdk::{Action, Change, Error, Result, inputs};
+use cofferdam_sdk::{Action, Change, Error, IndexMap, Result, Value, inputs};
+use cofferdam_shapes::is_v1;
 use cofferdam_shapes::renamed::{self, Renamed};
 
-use crate::module::Module;
+use crate::generated::Generated;
 
-pub fn check(module: &Module, changes: &[Change]) -> Result {
-    let is_lost = |change: &&Change| {
-        matches!(change.action, Action::Delete | Action::Replace) && change.type_ != "output"
-    };
-    let lost: Vec<_> = changes.iter().filter(is_lost).collect();
-    if lost.is_empty() {
+/// `plan_with` plans again, with these variables in place of their namesakes.
+pub fn check(
+    generated: &Generated,
+    changes: &[Change],
+    plan_with: impl FnOnce(IndexMap<String, Value>) -> Result<Option<Vec<Change>>>,
+) -> Result {
+    let Some(first_loss) = losses(changes).next() else { return Ok(()) };
+    let keys = renamed::all()?;
+    let taken: Vec<_> = keys.iter().filter(|key| generated.has(key.variable)).collect();
+    // In v1 a key can also reach the module through another stage's output.
+    let suspect = taken.first().copied().or(keys.first().filter(|_| is_v1().unwrap_or(true)));
+    let Some(suspect) = suspect else { return Ok(()) };
+    if inputs::parse("/run/has_former_names")? {
+        return Err(refusal(first_loss, suspect));
+    }
+
+    // A fresh checkout has no record of who deployed the stage, so Terraform is asked.
+    let mut variables = IndexMap::new();
+    for key in &taken {
+        let current = || generated.get(key.variable).cloned().unwrap_or_default();
+        put_back(variables.entry(key.variable.to_owned()).or_insert_with(current), key);
+    }
+    let Some(formerly) = (!taken.is_empty()).then(|| plan_with(variables)).transpose()?.flatten()
+    else {
         return Ok(());
-    }
-    let mut keys = renamed::all()?;
-    keys.retain(|key| match key.variable {
-        "strata" => module.takes_single_object(),
-        variable => module.variables.contains_key(variable),
-    });
+    };
+    let was_kept = |loss: &&Change| !losses(&formerly).any(|it| it.address == loss.address);
+    losses(changes).find(was_kept).map_or(Ok(()), |loss| Err(refusal(loss, suspect)))
+}
 
-    // A fresh checkout has no record of the stage, but its plan shows the key change all the same.
-    for key in &keys {
-        if let Some(change) = lost.iter().find(|change| is_made_again(change, key, changes)) {
-            return Err(refusal(change, key));
+fn losses(changes: &[Change]) -> impl Iterator<Item = &Change> {
+    let is_lost = |it: &&Change| matches!(it.action, Action::Delete | Action::Replace);
+    changes.iter().filter(is_lost).filter(|change| change.type_ != "output")
+}
+
+/// Spells one key in a variable as release 0.1 did: at its top, or among any `modules` in it.
+fn put_back(variable: &mut Value, key: &Renamed) {
+    let rename = |name: String| if name == key.current { key.former.clone() } else { name };
+    match variable {
+        Value::Map(members) if !key.is_of_module => {
+            *members =
+                std::mem::take(members).into_iter().map(|(name, it)| (rename(name), it)).collect();
         }
-    }
-    match keys.first() {
-        Some(key) if inputs::parse("/run/has_former_names")? => Err(refusal(lost[0], key)),
-        _ => Ok(()),
+        Value::Map(members) => {
+            for (name, member) in members {
+                match (name.as_str(), member) {
+                    ("modules", Value::List(names)) => {
+                        let listed =
+                            names.iter_mut().filter(|it| it.as_str() == Some(&key.current));
+                        listed.for_each(|name| *name = key.former.as_str().into());
+                    }
+                    ("modules", by_name) => {
+                        put_back(by_name, &Renamed { is_of_module: false, ..key.clone() })
+                    }
+                    (_, other) => put_back(other, key),
+                }
+            }
+        }
+        _ => {}
     }
 }
 
-/// Whether the plan creates the same resource, with the current key in place of the former.
-fn is_made_again(lost: &Change, key: &Renamed, changes: &[Change]) -> bool {
-    let Some((resource, index)) = lost.address.split_once('[') else { return false };
-    index.match_indices(&key.former).any(|(start, former)| {
-        let (before, after) = (&index[..start], &index[start + former.len()..]);
-        let address = format!("{resource}[{before}{}{after}", key.current);
-        changes.iter().any(|change| change.action == Action::Create && change.address == address)
-    })
-}
-
-fn refusal(lost: &Change, key: &Renamed) -> Error {
-    let Renamed { variable, former, current, pointer } = key;
-    Error::invalid(format!(
+fn refusal(loss: &Change, key: &Renamed) -> Error {
+    let Renamed { variable, former, current, pointer, .. } = key;
+    Error::denied(format!(
         "the plan would destroy `{}`, and `{former}` in `var.{variable}` is now `{current}`, as in strata",
-        lost.address
+        loss.address
     ))
     .at_input(pointer)
     .hint(format!(
-        "to keep what is deployed, name both the entry and its document `{former}`, or add `moved` \
-         blocks; to destroy it all the same, use `cofferdam exec` with `apply -auto-approve`"
+        "to keep what is deployed, name both the entry and its document `{former}`; or add `moved` \
+         blocks, in later stages too; to destroy it all the same, use `cofferdam exec` with `apply -auto-approve`"
     ))
 }

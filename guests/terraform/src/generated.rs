@@ -115,7 +115,11 @@ impl Generated {
     }
 
     pub fn has(&self, name: &str) -> bool {
-        self.in_memory.contains_key(name) || self.files.values().any(|file| file.contains_key(name))
+        self.get(name).is_some()
+    }
+
+    pub fn get(&self, name: &str) -> Option<&Value> {
+        self.in_memory.get(name).or_else(|| self.files.values().find_map(|file| file.get(name)))
     }
 
     fn add(&mut self, stem: &str, name: &str, value: Value) {

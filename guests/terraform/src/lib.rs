@@ -16,8 +16,8 @@ mod variables;
 use std::collections::BTreeSet;
 
 use cofferdam_sdk::{
-    Command, Deployer, Effect, Error, Executed, Footprint, Optional, Output, Plan, Proposal,
-    Result, Value, Verdict, deployer, files, find_tool, inputs, path,
+    Command, Deployer, Effect, Error, Executed, Footprint, IndexMap, Optional, Output, Plan,
+    Proposal, Result, Value, Verdict, deployer, files, find_tool, inputs, path,
 };
 
 use backend::Backend;
@@ -108,6 +108,32 @@ impl Terraform {
             0 => Ok(None),
             2 => Ok(Some(Saved(self.loading(show).run()?))),
             code => Err(Error::ToolFailed(code)),
+        }
+    }
+
+    /// A plan that only answers a question, with these variables changed. `None` if it fails.
+    fn trial_plan(&self, changed: IndexMap<String, Value>) -> Result<Option<Plan>> {
+        let variables = self.generated.in_memory.clone().into_iter().chain(changed);
+        let plan = self.command("plan-trial").fill_each("var_file", &self.settings.var_files);
+        match plan.data("variables", Value::map(variables)).outcome()?.code {
+            0 => Ok(Some(Plan::unchanged())),
+            2 => Saved(self.loading("show-trial").run()?).decode().map(Some),
+            _ => Ok(None),
+        }
+    }
+
+    /// State has no null output, nor one that is not deployed yet. Only a plan tells the two apart.
+    fn settle_missing_outputs(&mut self, stored: &Value) -> Result {
+        let missing = outputs::unexplained(stored, &self.module.outputs);
+        let Some(first) = missing.first() else { return Ok(()) };
+        let changing = self.trial_plan(IndexMap::new())?.and_then(|plan| plan.changing_outputs);
+        match changing
+            .as_ref()
+            .map_or(Some(first), |all| missing.iter().find(|it| all.contains(it)))
+        {
+            Some(name) => Err(Error::invalid(format!("its output `{name}` has not been deployed"))
+                .hint("deploy this stage before those that depend on it")),
+            None => self.settle_outputs(&changing.unwrap_or_default()),
         }
     }
 
@@ -226,7 +252,13 @@ impl Deployer for Terraform {
         self.is_up_to_date = self.apply_plan.is_none();
         let plan = self.apply_plan.as_ref().map_or(Ok(Plan::unchanged()), Saved::decode)?;
         if let Verdict::Changes { items, .. } = &plan.verdict {
-            former_keys::check(&self.module, items)?;
+            former_keys::check(&self.generated, items, |former| {
+                let plan = self.trial_plan(former)?;
+                Ok(plan.map(|plan| match plan.verdict {
+                    Verdict::Changes { items, .. } => items,
+                    _ => Vec::new(),
+                }))
+            })?;
         }
         self.settle_outputs(plan.changing_outputs.as_deref().unwrap_or_default())?;
         Ok(plan)
@@ -250,6 +282,9 @@ impl Deployer for Terraform {
         }
         let outputs =
             self.with_variables_if(self.module.early.for_state, self.command("outputs")).run()?;
+        if self.settled_outputs.is_none() && inputs::parse("/run/is_relied_on")? {
+            self.settle_missing_outputs(&outputs)?;
+        }
         outputs::read(&outputs, self.settled_outputs.as_ref())
     }
 

@@ -83,6 +83,7 @@ impl Engine {
             journal: StageLog::new(self, &stage.name, None),
             command: "validate",
             is_ahead: false,
+            is_relied_on: false,
             has_former_names: false,
             arguments: Vec::new(),
         })

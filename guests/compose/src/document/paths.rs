@@ -76,14 +76,14 @@ impl<'a> Paths<'a> {
         let Some(module) = self.siblings.iter().find(|module| module.name == first) else {
             return Ok(None);
         };
-        if files::kind(&path::join(&self.folder, target))?.is_some() {
-            return Ok(None);
-        }
         if module_files::listed(module)?
             .iter()
             .any(|copy| Path::new(&copy.target).starts_with(rest))
         {
             return Ok(Some(format!("{}/{}/{target}", self.stage_folder, module.namespace)));
+        }
+        if files::kind(&path::join(&self.folder, target))?.is_some() {
+            return Ok(None);
         }
         let source: Option<String> = inputs::parse(&format!("{}/source/path", module.pointer))?;
         let in_source = files::existing(source.and_then(|source| path::resolve(&source, rest)))?;

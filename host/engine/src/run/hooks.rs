@@ -50,6 +50,7 @@ impl Run<'_> {
             journal: log.clone(),
             command: self.goal().command(),
             is_ahead: false,
+            is_relied_on: false,
             has_former_names: false,
             arguments: Vec::new(),
         })?;

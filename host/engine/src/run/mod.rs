@@ -245,6 +245,7 @@ impl Run<'_> {
             journal: part.log.clone(),
             command: if part.is_selected { self.goal().command() } else { "output" },
             is_ahead: false,
+            is_relied_on: !part.is_selected && [Goal::Plan, Goal::Deploy].contains(&self.goal()),
             has_former_names: part.record.has_former_names(),
             arguments: if self.takes_arguments(index) {
                 self.request.arguments.clone()

@@ -46,7 +46,13 @@ impl Run<'_> {
             self.unless_waiting(
                 instance.validate_workspace().map(|it| self.note_target(index, &it)),
             )?;
-            return if self.goal() == Goal::Validate { self.check_build(index) } else { Ok(()) };
+            return if self.goal() == Goal::Validate
+                || (self.goal() == Goal::Build && part.is_selected)
+            {
+                self.check_build(index)
+            } else {
+                Ok(())
+            };
         }
         self.require_confinement(index).map_err(StepError::Refused)?;
         self.judge_stage(&self.subject(index, &instance))?;

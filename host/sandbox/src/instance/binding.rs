@@ -33,6 +33,8 @@ pub struct Binding {
     pub command: &'static str,
     /// The stage's turn is still to come.
     pub is_ahead: bool,
+    /// It is only asked for its outputs, which another stage is to be deployed from.
+    pub is_relied_on: bool,
     /// The stage is live as release 0.1 deployed it, when some names differed from strata's.
     pub has_former_names: bool,
     /// What the operator wrote after `--`.
@@ -89,6 +91,7 @@ impl Binding {
         let run = Value::map([
             ("command", self.command.into()),
             ("is_ahead", self.is_ahead.into()),
+            ("is_relied_on", self.is_relied_on.into()),
             ("has_former_names", self.has_former_names.into()),
             ("arguments", self.arguments.iter().map(String::as_str).collect()),
             ("root", path(host.layout.root.clone())),

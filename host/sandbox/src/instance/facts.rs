@@ -57,7 +57,8 @@ impl Instance {
             .inputs_read
             .iter()
             .filter(|it| {
-                !["/run/command", "/run/is_ahead", "/run/has_former_names"].contains(&it.as_str())
+                !["/run/command", "/run/is_ahead", "/run/is_relied_on", "/run/has_former_names"]
+                    .contains(&it.as_str())
             })
             .cloned()
             .collect()
