@@ -34,15 +34,15 @@ stores:
               --data-urlencode, "workspaceId={INFISICAL_PROJECT_ID}",
               "{INFISICAL_ADDR}/api/v3/secrets/raw"]
     stdin: "Authorization: Bearer {INFISICAL_TOKEN}"
-    json: {list: /secrets, where: {secretKey: "{value}"}, pick: /secretValue}
+    json: {list: /secrets, where: {secretKey: "{value}"}, pick: /secretValue, hidden: /secretValueHidden}
 
   sops:
-    command: [sops, decrypt, --extract, '["{field}"]', "{path}"]
+    command: [sops, decrypt, --output-type=json, --extract, '["{field}"]', "{path}"]
 
   vault:
     env:
       VAULT_ADDR: {from: endpoints.address}
       VAULT_TOKEN: {secret: true, named_by: authentication.api_key.api_key}
-    command: [vault, kv, get, -format=table, "-field={field}", "-version={version}", "{path}"]
+    command: [vault, kv, get, -format=json, "-field={field}", "-version={version}", "{path}"]
     default_field: value
-    exact: true
+    json: {pick: ""}

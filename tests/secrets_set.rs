@@ -38,6 +38,7 @@ fn a_mistake_stores_nothing_and_is_not_repeated() {
     for arguments in [
         "session --generat",
         "session -g",
+        "session -hVALUE",
         "session -",
         "session \u{2014}generate",
         "session --VALUE",

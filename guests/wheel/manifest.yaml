@@ -7,6 +7,7 @@ settings:
   additionalProperties: false
   required: [repo, python_version]
   properties:
+    origin: {type: string, description: The repository by a name that is the same on every machine}
     repo: {type: string}
     ref: {type: string, default: HEAD}
     python: {type: string}

@@ -57,5 +57,6 @@ fn a_rotated_secret_is_a_change_and_the_old_one_is_not_shown() {
         .never_says("-password");
     assert_eq!(project.read("../out/pw"), "pw=second-password\n");
 
-    project.write("../out/pw", "edited by hand\n").ok("plan").says("-edited by hand");
+    // As another checkout would rotate it.
+    project.write("../out/pw", "pw=third-password\n").ok("plan").never_says("-password");
 }

@@ -18,10 +18,15 @@ fn a_build_is_of_its_ref_has_hashes_and_can_be_checked() {
     commit(&project, "sample");
     project.run("app build sample --check").exits(3).says("nothing is built");
     project.ok("app build sample");
+    project.edit("app.yaml", "repo: sample", "repo: other");
+    project
+        .run("app build sample --check")
+        .exits(3)
+        .says("the build is of the repository `sample`");
 
     project.edit(
         "app.yaml",
-        "repo: sample",
+        "repo: other",
         "repo: sample\n      ref: v1\n      build: {verify_lock: true}",
     );
     project.run("app build sample --check").exits(3).says("the build is of `HEAD`, not of `v1`");

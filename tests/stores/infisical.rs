@@ -50,6 +50,7 @@ fn serve(mut stream: TcpStream, requests: &Sender<String>) {
     let secrets = json!([
         {"secretKey": "API_TOKEN", "secretValue": format!("{CANARY}\n")},
         {"secretKey": "PORT", "secretValue": "8080"},
+        {"secretKey": "HIDDEN", "secretValue": "<hidden-by-infisical>", "secretValueHidden": true},
     ]);
     let (status, reply) = if serde_json::from_slice::<Json>(&body).ok() == Some(credentials) {
         (200, json!({"accessToken": TOKEN, "expiresIn": 7200}))
@@ -90,6 +91,8 @@ fn one_request_gives_every_value_exactly() {
 
     project.edit("environment.yaml", "API_TOKEN", "api_token");
     project.run("secrets check").exits(3).says("the store `infisical` has no `api_token`");
+    project.edit("environment.yaml", "api_token", "HIDDEN");
+    project.run("secrets check").exits(3).says("the store hides the value");
 }
 
 #[test]

@@ -28,6 +28,12 @@ fn a_field_is_decrypted_with_the_operators_key() {
     assert_eq!(received(&project), format!("8080 {CANARY}"));
     project.has_canary_only_in(&["/received"]);
 
+    project.write("login.yaml", "token: {user: a}");
+    output_of(&project, "sops", &["encrypt", "-i", "--age", recipient.trim(), "login.yaml"]);
+    project.edit("environment.yaml", "prod secrets.json#token", "login.yaml#token");
+    project.ok("deploy --yes");
+    assert_eq!(received(&project).replace(char::is_whitespace, ""), r#"8080{"user":"a"}"#);
+
     project.edit("environment.yaml", "#token", "#absent");
     project.run("secrets check").exits(3).says("component ['absent'] not found");
 }

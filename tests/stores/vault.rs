@@ -46,6 +46,15 @@ fn a_secret_arrives_exactly_by_field_and_version() {
 }
 
 #[test]
+fn a_list_arrives_as_json() {
+    let project =
+        logged_in(project_with(&["secrets: [{key: S, store: vault, value: secret/list}]"]));
+    put(&project, "secret/list", &json!({"value": ["a", "b c"]}));
+    project.write("scripts/a.sh", r#"printf %s "$S" > "$BUILD_PATH/received""#).ok("deploy --yes");
+    assert_eq!(received(&project), r#"["a","b c"]"#);
+}
+
+#[test]
 fn a_missing_path_a_missing_field_and_a_wrong_token_are_told_apart() {
     let mut project = logged_in(project_with(&[
         "secrets:",

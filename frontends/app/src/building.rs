@@ -117,6 +117,7 @@ impl Application {
         if let Some(build) = self.build_options() {
             merge::shallow(&mut settings, build);
         }
+        settings.set("origin", source.get("repo").unwrap_or(source).clone());
         settings.set("python_version", self.python_version());
         if let Some(subfolder) = output.subfolder {
             settings.set("subfolder", Node::text(subfolder, place));

@@ -41,9 +41,13 @@ impl Application {
         }
         let Some((variable, place)) = self.differing_name() else { return Ok(()) };
         let message = format!("{earlier}, and the role's own `{variable}` now holds");
+        let what_moves = match variable.as_str() {
+            "app_name" => format!("`/opt/{name}` to `/opt/` and that name"),
+            _ => format!("only what the role keeps in `{variable}`, which no other folder follows"),
+        };
         let hint = format!(
             "to leave the data where it is, remove `{variable}` here; or stop and disable the service, \
-             move the data to the role's folders, and {go_on}"
+             move {what_moves}, set the new paths in `config.vars`, and {go_on}"
         );
         Err(Diagnostic::error(message).at(&place).hint(hint))
     }

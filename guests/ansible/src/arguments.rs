@@ -24,6 +24,10 @@ pub struct Arguments {
 }
 
 impl Arguments {
+    pub fn has_variables(&self) -> bool {
+        !self.variables.is_empty()
+    }
+
     pub fn read() -> Result<Self> {
         let words: Vec<String> = inputs::parse(ARGUMENTS)?;
         let (mut arguments, mut words) = (Self::default(), words.iter().enumerate());

@@ -35,6 +35,8 @@ deployer!(Ansible, "../manifest.yaml");
 #[derive(Default)]
 pub struct Ansible {
     source: String,
+    /// The source, and where else its roles and variables are.
+    folders: Vec<String>,
     playbooks: Playbooks,
     roles: Roles,
     extras: Extras,
@@ -83,6 +85,10 @@ impl Ansible {
         Ok(transcript)
     }
 
+    fn has_secrets(&self) -> bool {
+        !cofferdam_shapes::is_empty(&self.variables.secrets()) || self.arguments.has_variables()
+    }
+
     fn verify_idempotent(&self) -> Result {
         log::info("running it again, which must change nothing");
         let again = self.carry_out(self.playbooks.deploy.as_ref())?;
@@ -120,6 +126,7 @@ impl Deployer for Ansible {
         mirror.extend(self.extras.mirror.clone());
         mirror.extend(self.roles.search.clone());
         mirror.extend(self.inventory.sources()?);
+        self.folders.clone_from(&mirror);
         Ok(Footprint { mirror, ..Footprint::default() })
     }
 
@@ -128,7 +135,7 @@ impl Deployer for Ansible {
             return Ok(());
         }
         find_tool("ansible")?;
-        by_name::check_former_use(&self.source)?;
+        by_name::check_former_use(&self.folders)?;
         if !self.playbooks.requirements.is_empty() {
             find_tool("ansible_galaxy")?;
         }
@@ -166,7 +173,7 @@ impl Deployer for Ansible {
     }
 
     fn plan(&mut self) -> Result<Plan> {
-        let is_withheld = diff::may_show_old_secrets(&self.variables.secrets())?;
+        let is_withheld = diff::may_show_secrets(self.has_secrets());
         let command = if is_withheld { "preview-unseen" } else { "preview" };
         let transcript = self.play(command, self.playbooks.deploy.as_ref())?;
         if is_withheld {
@@ -191,7 +198,8 @@ impl Deployer for Ansible {
         if self.arguments.only_checks {
             return apply().map(|_| Effect::Skipped);
         }
-        let transcript = diff::noting_secrets(&self.variables.secrets(), apply)?;
+        diff::note_secrets(self.has_secrets())?;
+        let transcript = apply()?;
         if inputs::parse("/settings/verify_idempotent")? {
             self.verify_idempotent()?;
         }
@@ -209,7 +217,7 @@ impl Deployer for Ansible {
     }
 
     fn exec(&mut self) -> Result<Executed> {
-        diff::forget_secrets(&self.variables.secrets())?;
+        diff::note_secrets(self.has_secrets())?;
         let Transcript { code, text } = self.play("exec", self.playbooks.deploy.as_ref())?;
         Ok(Executed { code, printed: text, returns: Vec::new() })
     }

@@ -24,6 +24,9 @@ pub struct BuildInfo {
     format: u32,
     #[serde(flatten)]
     asked: Asked,
+    /// Release 0.1 did not write it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    origin: Option<String>,
     pub commit: String,
     pub wheel: String,
     wheel_sha256: String,
@@ -44,6 +47,7 @@ impl BuildInfo {
             fork_commit: commit.to_owned(),
             python_target: asked.python_version.clone(),
             asked,
+            origin: inputs::parse("/settings/origin")?,
             commit: commit.to_owned(),
             wheel: wheel.to_owned(),
             wheel_sha256: sha256(&path::join(folder, wheel))?,
@@ -70,6 +74,10 @@ impl BuildInfo {
         let found = Self::of(folder, &recorded.commit, &recorded.wheel)?;
         let message = if found.asked.r#ref != recorded.asked.r#ref {
             format!("the build is of `{}`, not of `{}`", recorded.asked.r#ref, found.asked.r#ref)
+        } else if let Some(origin) = &recorded.origin
+            && found.origin != recorded.origin
+        {
+            format!("the build is of the repository `{origin}`")
         } else if found.asked != recorded.asked {
             "the build has another `python_version`, `lock_requirement` or `webui`".to_owned()
         } else if found.wheel_sha256 != recorded.wheel_sha256 {

@@ -27,7 +27,8 @@ impl ValueType {
         match self {
             Self::Text => "text",
             Self::Number => "a number",
-            Self::Bool | Self::Feature => "`true` or `false`",
+            Self::Bool => "`true` or `false`",
+            Self::Feature => "`true`, `yes`, `on` or `1`, or else `false`, `no` or `0`",
             Self::List => "a list",
             Self::Map => "a map",
         }

@@ -215,7 +215,9 @@ impl Arguments {
     /// Exits on a mistake. One in `secrets set` is not quoted, since any word there may be a value.
     pub fn read() -> Self {
         Self::try_parse().unwrap_or_else(|error| {
-            if error.use_stderr() && is_setting_a_secret() {
+            // A value such as `-hunter2` would pass for `-h`.
+            let wants_help = std::env::args_os().any(|word| word == "-h" || word == "--help");
+            if !wants_help && is_setting_a_secret() {
                 let message = "`secrets set` does not take these arguments, so nothing was set\n\
                     hint: its option is `--generate`; a value that begins with `-` goes after `--`, or on stdin\n";
                 clap::Error::raw(ErrorKind::UnknownArgument, message).exit();
@@ -242,7 +244,8 @@ impl Arguments {
 }
 
 fn is_setting_a_secret() -> bool {
-    let Ok(matches) = Arguments::command().ignore_errors(true).try_get_matches() else {
+    let lenient = Arguments::command().disable_help_flag(true).ignore_errors(true);
+    let Ok(matches) = lenient.try_get_matches() else {
         return false;
     };
     matches.subcommand_matches("secrets").is_some_and(|it| it.subcommand_name() == Some("set"))

@@ -23,6 +23,8 @@ pub struct Pick {
     conditions: Vec<(String, Template)>,
     /// Points at the value, from the chosen item or else from the top.
     pointer: String,
+    /// Points at what is true if the store has put a stand-in there.
+    hidden: Option<String>,
 }
 
 impl Reply {
@@ -37,6 +39,7 @@ impl Reply {
             list: list.map(str::to_owned),
             conditions: conditions.unwrap_or_default(),
             pointer: json.str_at("pick").unwrap_or_default().to_owned(),
+            hidden: json.str_at("hidden").map(str::to_owned),
         })
     }
 
@@ -59,6 +62,11 @@ impl Pick {
             return Err(unexpected("is not JSON"));
         };
         let Some(item) = self.item(&reply, env)? else { return Ok(None) };
+        if self.hidden.as_ref().is_some_and(|flag| item.at(flag) == Some(&Plain::Bool(true))) {
+            return Err(
+                Diagnostic::error("the store hides the value").hint("let this login read it")
+            );
+        }
         match item.at(&self.pointer) {
             None | Some(Plain::Null) => Err(unexpected(&format!("has no `{}`", self.pointer))),
             Some(value) => Ok(Some(Secret::new(value.to_text()))),

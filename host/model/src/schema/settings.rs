@@ -36,6 +36,7 @@ const JSON: Key = key(
         required("pick", Text).about("A JSON pointer to the value"),
         key("list", Text).about("A JSON pointer to a list, in one of whose items the value is"),
         key("where", Map(&Text)).about("The members that this item has"),
+        key("hidden", Text).about("A JSON pointer to what is true if the value is only a stand-in"),
     ]),
 )
 .about("Where the value is, if the output is JSON");

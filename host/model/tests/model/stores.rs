@@ -58,11 +58,11 @@ fn a_value_stays_one_argument() {
     );
     assert_eq!(
         command_line("store: vault, value: secret/db"),
-        "vault|kv|get|-format=table|-field=value|secret/db"
+        "vault|kv|get|-format=json|-field=value|secret/db"
     );
     assert_eq!(
         command_line("store: vault, value: 'secret/db#user', version: 2"),
-        "vault|kv|get|-format=table|-field=user|-version=2|secret/db"
+        "vault|kv|get|-format=json|-field=user|-version=2|secret/db"
     );
 }
 
