@@ -5,6 +5,7 @@
 #   secret   those among them whose values are masked
 #   target   those among them, and keys in the files under `read`, that say what is deployed to
 #   read     paths to read and run. `$NAME` is the path, or list of paths, in that variable
+#   in_place those of the project that a stage's folder leaves out, since the tool knows them by their real path
 #   write    the same, to write; for a socket, to connect
 #   follow   keys, in the files under `read`, whose values are more paths to read
 #   run      keys there, or `$NAME`s, whose values are command lines. Their programs can be run
@@ -50,6 +51,7 @@ version_managers:
     [~/.tool-versions, ~/.asdfrc, ~/.asdf, $ASDF_DATA_DIR, ~/.tfenv, $TFENV_CONFIG_DIR, ~/.tofuenv, ~/.tenv, $TENV_ROOT,
      ~/.config/mise, $MISE_CONFIG_DIR, ~/.local/share/mise, $MISE_DATA_DIR, ~/.local/state/mise/trusted-configs,
      mise.toml, .mise.toml, mise.local.toml]
+  in_place: [mise.toml, .mise.toml, mise.local.toml]
   helpers: [asdf, mise, tenv]
   signs: [mise/shims/, asdf/shims/, .tfenv/, .tofuenv/, .tenv/]
 

@@ -44,7 +44,7 @@ fn resume_does_only_what_failed_or_did_not_run() {
     project.run("--json deploy --yes --resume").exits(1).gives("a=skipped b=failed c=skipped");
     project.write("mended", "").write("c/run.sh", "echo edited");
     project.ok("deploy --yes --resume").gives("a=skipped b=applied c=applied");
-    assert_eq!(project.ok("deploy --yes --resume").starts(), "");
+    assert_eq!(project.ok("deploy --yes --resume").starts(), "a:out.sh");
 }
 
 #[test]
@@ -53,14 +53,18 @@ fn changed_does_only_what_changed_and_says_why() {
     project.ok("deploy --yes --changed").gives("a=applied b=applied c=applied");
     assert_eq!(
         project.ok("deploy --yes --changed").gives("a=skipped b=skipped c=skipped").starts(),
-        ""
+        "a:out.sh"
     );
 
     project
         .write("a/notes", "")
         .ok("deploy --yes --changed")
+        .gives("a=skipped b=skipped c=skipped");
+    project
+        .write("a/run.sh", "")
+        .ok("deploy --yes --changed")
         .gives("a=applied b=skipped c=skipped")
-        .says("the source `a/notes` changed");
+        .says("the source `a/run.sh` changed");
     project
         .write("a/value", "2")
         .ok("deploy --yes --changed")
@@ -78,29 +82,29 @@ fn changed_does_only_what_changed_and_says_why() {
 }
 
 #[test]
-fn changed_since_needs_only_git() {
+fn changed_since_skips_only_what_is_known_not_to_read_a_changed_file() {
     let project = three_stages();
     let first = project.commit(".");
+    let command = |commit: &str| format!("deploy --yes --changed-since {commit}");
+    project.checkout().ok(&command(&first)).gives("a=skipped b=skipped c=skipped");
+    project.ok("deploy --yes");
     project
         .write("c/run.sh", "echo edited")
         .write("workspace.yaml", format!("# a comment\n{}", project.read("workspace.yaml")));
     let second = project.commit(".");
-    let command = |commit: &str| format!("deploy --yes --changed-since {commit}");
-    project
-        .checkout()
-        .ok(&command(&first))
-        .gives("a=skipped b=skipped c=applied")
-        .says("the source `c/run.sh` changed");
+    project.checkout().ok(&command(&first)).gives("a=applied b=applied c=applied");
+    // Another checkout may have deployed anything since this one did.
+    for _ in 0..2 {
+        project
+            .ok(&command(&first))
+            .gives("a=skipped b=skipped c=applied")
+            .says("the source `c/run.sh` changed");
+    }
 
     project.write("b/run.sh", "echo now $value");
-    project
-        .checkout()
-        .ok(&command(&second))
-        .gives("a=skipped b=applied c=skipped")
-        .says("[b] now 1");
+    project.ok(&command(&second)).gives("a=skipped b=applied c=skipped").says("[b] now 1");
     project.edit("environment.yaml", "{}", "properties: {size: 2}");
     project
-        .checkout()
         .ok(&command(&second))
         .gives("a=applied b=applied c=applied")
         .says("the properties changed");

@@ -47,6 +47,9 @@ fn the_example_plans_deploys_and_destroys() {
     database.database_address = "127.0.0.1:5432"
     site.site_address = "127.0.0.1:8080"
     --- stderr
+    [database] > output
+    [site] > output
+    [the run's id and hash]
     "#);
     assert_eq!(project.run("output site.site_address").stdout, "127.0.0.1:8080\n");
     assert_snapshot!(project.run("destroy --force"), @"
@@ -55,6 +58,7 @@ fn the_example_plans_deploys_and_destroys() {
     site      destroyed
     database  destroyed
     --- stderr
+    [database] > output
     [site] > destroy
     [site] stopped the site
     [site] = destroyed

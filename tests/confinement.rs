@@ -15,7 +15,7 @@ fn running(script: &str) -> Project {
 fn a_script_reads_the_project_but_for_its_secrets_and_other_stages() {
     let project = running(
         r#"cd "$WORK_PATH"
-        for file in notes.txt .env linked .cofferdam/build/app/other/scripts/other.txt .cofferdam/state/.key ../home/private; do
+        for file in notes.txt .cofferdam/build/app/other/scripts/other.txt .cofferdam/state/.key ../home/private; do
           cat "$file" >/dev/null 2>&1 && echo "read $file"
         done
         touch new.txt 2>/dev/null && echo wrote; echo end"#,
@@ -23,6 +23,10 @@ fn a_script_reads_the_project_but_for_its_secrets_and_other_stages() {
     project.write("notes.txt", "").write(".env", "A=1").write("../home/private", "");
     std::os::unix::fs::symlink(".env", project.root.join("linked")).unwrap();
     project.ok("deploy --yes").says("[a] read notes.txt\n[a] end");
+    for file in [".env", "linked"] {
+        project.write("scripts/a.sh", format!("cat \"$WORK_PATH/{file}\""));
+        project.run("deploy --yes").exits(1).says("asked for `.env`").never_says("A=1");
+    }
 }
 
 #[test]
@@ -87,6 +91,6 @@ fn the_mirror_is_restored_and_a_planted_link_is_not_written_through() {
     project.ok("build");
     assert_eq!(project.read(".cofferdam/build/app/a/scripts/data.txt"), "source\n");
     assert_eq!(project.read("notes.txt"), "mine");
-    assert!(project.exists(".cofferdam/build/app/a/scripts/own.txt"));
+    assert!(project.exists(".cofferdam/state/app/a/written/project/scripts/own.txt"));
     assert!(!project.exists(".cofferdam/build/app/a/scripts/old.txt"));
 }

@@ -103,7 +103,7 @@ fn one_stage_can_run_on_the_outputs_of_earlier_ones() {
         .ok("deploy --yes --stage site")
         .gives("site=applied")
         .says("connecting to 127.0.0.1:5432");
-    assert_eq!(ran.starts(), "site:site.sh site:outputs.sh");
+    assert_eq!(ran.starts(), "database:outputs.sh site:site.sh site:outputs.sh");
 }
 
 #[test]

@@ -28,6 +28,7 @@ fixed:
       name: cofferdam-cluster
     data:
       id: {{ (lookup "v1" "Namespace" "" "kube-system").metadata.uid | quote }}
+ignore: [.charts]
 access: {presets: [kubernetes, path], network: true, project: mirrored}
 tools:
   helm: [helm]

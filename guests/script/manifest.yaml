@@ -4,6 +4,7 @@ description: Runs the deployment's lifecycle scripts, and a provisioner's own sc
 steps: [setup, check, plan, apply, output, plan_destroy, destroy]
 settings: {type: object, additionalProperties: false}
 writes: ["**/strata.auto.json"]
+ignore: [__pycache__]
 access: {presets: [path], network: true, project: in_place}
 tools:
   bash: [bash]

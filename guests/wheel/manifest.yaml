@@ -31,6 +31,7 @@ settings:
     verify_only: {type: boolean, default: false}
 
 # The checkout and the source are for the operator to grant.
+ignore: [work]
 access: {presets: [path], network: true}
 tools:
   git: [git]

@@ -91,5 +91,5 @@ fn the_applications_own_build_code_reaches_no_secret() {
     project.edit("sample/pyproject.toml", "\"uv_build\"", "\"backend\"");
     project.write("sample/backend.py", format!("open({:?})\n", project.root.join(".env")));
     commit(&project, "sample");
-    project.run("app build sample").exits(1).says("PermissionError");
+    project.run("app build sample").exits(1).says("asked for `.env`, which was withheld");
 }

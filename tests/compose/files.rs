@@ -1,6 +1,7 @@
 //! The operator's own compose file, and the paths in it.
 
 use super::{IMAGE, Lab, in_both_modes};
+use crate::sources::changes::only_these_select_it;
 
 in_both_modes!(relative_paths_and_values_work, an_edited_build_context_is_a_change);
 
@@ -93,8 +94,18 @@ fn an_edited_build_context_is_a_change(lab: Lab) {
     );
     lab.deploy("unchanged");
     project.write("web/my image/page", "two");
-    lab.deploy("applied");
+    project.ok("deploy --yes --changed").gives("web=applied");
     assert_eq!(lab.inside("app", "cat /context/page"), "two");
+}
+
+#[test]
+fn only_what_docker_reads_selects_the_stage() {
+    let lab = Lab::new("compose");
+    lab.written("services: {app: {build: image, command: [sleep, '3600'], stop_grace_period: 0s}}");
+    lab.project
+        .write("web/image/Dockerfile", format!("FROM {IMAGE}\nCOPY page /page\n"))
+        .write("web/image/page", "");
+    only_these_select_it(&lab.project, &["web/image/page"], &["web/README.md"]);
 }
 
 #[test]

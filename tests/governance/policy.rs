@@ -89,7 +89,7 @@ fn a_project_cannot_switch_off_a_policy_from_the_command_line() {
 #[test]
 fn a_reviewed_plan_of_scripts_is_bound_to_the_scripts_and_hooks() {
     let project = two_scripts();
-    project.write("hooks/before.sh", "").write("hooks/library.sh", "");
+    project.write("hooks/before.sh", "source hooks/library.sh").write("hooks/library.sh", "");
     project.edit(
         "deployment.yaml",
         "  workspace:",

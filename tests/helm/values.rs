@@ -187,3 +187,12 @@ fn values_under_a_former_key_stop_the_deploy() {
     lab.ok("deploy --yes");
     assert_eq!(lab.values("web")["shop-db"], json!({"keep": true}));
 }
+
+#[test]
+fn only_what_helm_reads_selects_the_stage() {
+    let lab = lab();
+    lab.modules(&[("web", LOCAL)]);
+    lab.write("chart/.helmignore", "NOTES.md");
+    let read = ["chart/values.yaml", "chart/templates/secret.yaml"];
+    crate::sources::changes::only_these_select_it(&lab, &read, &["chart/NOTES.md", "README.md"]);
+}

@@ -58,7 +58,10 @@ fn only_sources_are_mirrored() {
         project.tries("mirror", path).refuses("files.mirror", "is never a source");
     }
     project.tries("mirror", ".").exits(0);
-    let is_mirrored = |path| project.exists(&format!(".cofferdam/build/app/a/{path}"));
+    let is_mirrored = |path| {
+        let placed = project.root.join(".cofferdam/build/app/a").join(path);
+        placed.exists() && !placed.is_symlink()
+    };
     assert_eq!(
         ["private.yaml", ".env", ".git", ".cofferdam"].map(is_mirrored),
         [true, false, false, false]

@@ -28,7 +28,8 @@ fn files_outside_the_stage_need_a_grant() {
         r#"echo >"$ROOT/source/main.txt""#,
         r#"ln -sf "$ROOT/private.yaml" link; cat link"#,
     ];
-    scripts.iter().for_each(|script| _ = project.confining(script).confines());
+    scripts[..2].iter().for_each(|script| _ = project.confining(script).confines());
+    project.confining(scripts[2]).exits(1).says("asked for `private.yaml`, which was withheld");
     project.grant("read: [~/private, private.yaml], write: [source]");
     scripts.iter().for_each(|script| _ = project.confining(script).exits(0));
 }
@@ -37,8 +38,8 @@ fn files_outside_the_stage_need_a_grant() {
 fn no_grant_reaches_the_secrets_file_or_the_records() {
     let project = broadly_granted();
     project.write(".env", "A=b");
+    project.confining(r#"cat "$ROOT/.env""#).exits(1).says("asked for `.env`").never_says("A=b");
     for script in [
-        "cat .env",
         "rm .env",
         "cat .cofferdam/state/.key",
         "echo >.cofferdam/runs/$(ls .cofferdam/runs | tail -1)/audit.jsonl",

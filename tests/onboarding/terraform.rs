@@ -48,8 +48,13 @@ fn a_variable_that_nothing_feeds_is_named_and_never_made_up() {
 fn nothing_is_written_for_a_folder_that_cannot_be_brought_in() {
     let project = project();
     project.write("infra/main.tf", MODULE).write("policies/a.json", "{}");
+    project.write("infra/main.tf", "module \"a\" { source = \"../policies\" }");
     project.run("-C infra init --from .").exits(3).says("`../policies` leads out of the project");
-    project.run("init --from policies").exits(2).says("no deployer recognises `policies`");
+    project
+        .write("infra/main.tf", MODULE)
+        .run("init --from policies")
+        .exits(2)
+        .says("no deployer recognises `policies`");
     project.run("init --from infra --set var_file=x").exits(3).says("did you mean `var_files`?");
     assert_eq!(by_hand(&project, "ls", "-A . infra"), ".:\ninfra\npolicies\n\ninfra:\nmain.tf\n");
 }

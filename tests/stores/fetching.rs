@@ -32,9 +32,11 @@ fn no_script_reads_a_secrets_file_even_another_deployments() {
     let other = "apiVersion: strata.huybrechts.xyz/v2\nkind: environment\nmeta: {name: other}
 spec: {secrets: [{key: K, store: file, value: scripts/key}]}";
     project.write("other.yaml", other).write("scripts/key", CANARY).write("scripts/open", "open");
-    let script = r#"cat {.,"$WORK_PATH/scripts"}/{open,key} > "$BUILD_PATH/received"; true"#;
-    project.write("scripts/a.sh", script).ok("deploy --yes");
-    assert_eq!(received(&project), "openopen");
+    for folder in [".", "$WORK_PATH/scripts"] {
+        let script = format!(r#"cat "{folder}"/{{open,key}} > "$BUILD_PATH/received"; true"#);
+        project.write("scripts/a.sh", script).run("deploy --yes").says("asked for `scripts/key`");
+        assert_eq!(received(&project), "open");
+    }
     project.has_canary_only_in(&["projé/scripts/key"]);
 }
 

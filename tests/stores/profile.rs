@@ -45,7 +45,7 @@ fn the_active_profiles_files_win_over_the_environment_and_no_script_reads_them()
             "a.sh",
             r#"{ echo "$V|$S|$SHELF"; cat "$WORK_PATH/a.env"; } > "$BUILD_PATH/received"; true"#,
         );
-    project.env("V", "exported").ok("deploy --yes");
+    project.env("V", "exported").run("deploy --yes").exits(1).says("asked for `a.env`");
     assert_eq!(received(&project), "second|a # b|$top\n");
     project.ok("secrets init");
     assert!(!project.exists(".env") || !project.read(".env").contains("S="));

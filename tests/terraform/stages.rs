@@ -255,7 +255,7 @@ fn a_committed_lock_file_is_honoured() {
 }
 
 #[test]
-fn a_path_that_leaves_the_module_is_mirrored_or_refused() {
+fn a_path_that_leaves_the_module_is_found_or_refused() {
     let project = project();
     Documents::default().terraform("a", "").write(&project);
     project.write("policies/one.json", "").write("policies/two.json", "").write(".env", "");
@@ -269,10 +269,14 @@ fn a_path_that_leaves_the_module_is_mirrored_or_refused() {
     );
 
     project.edit("a/main.tf", "../policies", "../../policies");
-    project.run("deploy --yes").exits(3).says("a/main.tf:1").says("leads out of the project");
+    project
+        .write("../policies/one.json", "")
+        .run("deploy --yes")
+        .exits(1)
+        .says("outside the project");
     project
         .write("a/main.tf", r#"output "env" { value = file("../.env") }"#)
         .run("deploy --yes")
-        .exits(5)
-        .says("never a source");
+        .exits(1)
+        .says("asked for `.env`");
 }

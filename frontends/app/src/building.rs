@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use cofferdam_model::{Ambient, Diagnostic, Node, NodeKind, merge, paths, text_file};
 use cofferdam_value::Plain;
 
+use crate::chain::{Chain, Link, flag};
 use crate::checkout::Checkout;
-use crate::documents::{Chain, Link, flag};
 use crate::{Application, Purpose};
 
 /// Where a build is kept.

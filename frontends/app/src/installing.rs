@@ -3,7 +3,7 @@
 use cofferdam_model::{Diagnostic, Node, Part, Token, merge};
 use cofferdam_value::Plain;
 
-use crate::documents::{Chain, Link, flag, template};
+use crate::chain::{Chain, Link, flag, template};
 use crate::playbook::{self, OwnPlaybook};
 use crate::target::Machine;
 use crate::{Application, Purpose};

@@ -5,8 +5,8 @@
 
 mod application;
 mod building;
+mod chain;
 mod checkout;
-mod documents;
 mod files;
 mod installing;
 mod inventory;

@@ -8,7 +8,7 @@ use cofferdam_model::{
 };
 use cofferdam_value::Plain;
 
-use crate::documents::Chain;
+use crate::chain::Chain;
 use crate::record::Event;
 use crate::{Application, Applications, FILE};
 
@@ -84,8 +84,12 @@ impl Generated for Lowered {
         (self.event == Event::Installed).then_some(&self.application.name)
     }
 
-    fn documents(&self) -> String {
-        self.chain.to_yaml()
+    fn deployment(&self) -> Deployment {
+        let mut deployment = self.chain.deployment();
+        if self.purpose == Purpose::Describe {
+            deployment.properties = self.application.entry.clone();
+        }
+        deployment
     }
 
     fn grants(&self) -> Vec<(String, Plain)> {
@@ -103,13 +107,6 @@ impl Generated for Lowered {
 
     fn lacks(&self) -> Vec<Diagnostic> {
         self.chain.lacks.clone()
-    }
-
-    fn restore(&self, deployment: &mut Deployment) {
-        self.chain.restore(deployment);
-        if self.purpose == Purpose::Describe {
-            deployment.properties = self.application.entry.clone();
-        }
     }
 
     fn before_run(&self, run: &RunContext) -> Result<(), Diagnostics> {

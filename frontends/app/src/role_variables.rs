@@ -3,7 +3,7 @@
 use cofferdam_model::{Diagnostic, Node, Part, Token};
 
 use crate::Application;
-use crate::documents::template;
+use crate::chain::template;
 use crate::render::own_names;
 use crate::target::BIND_HOST;
 

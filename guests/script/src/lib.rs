@@ -58,7 +58,6 @@ impl Deployer for Scripts {
             self.phases.insert(phase, scripts);
         }
         self.hook = inputs::parse("/stage/hook")?;
-        script::read_neighbours(self.phases.values().flatten())?;
 
         let mut mirror = Vec::new();
         if !inputs::keys("/stage/script")?.is_empty() {

@@ -1,9 +1,7 @@
 //! One of the operator's scripts, and the interpreter that runs it.
 
-use std::collections::BTreeSet;
-
-use cofferdam_sdk::files::{self, Kind};
-use cofferdam_sdk::{Error, Result, inputs, path};
+use cofferdam_sdk::files;
+use cofferdam_sdk::{Error, Result, inputs};
 
 pub struct Script {
     pub path: String,
@@ -21,20 +19,6 @@ fn interpreter(path: &str) -> Option<&'static str> {
         "ps1" => Some("pwsh"),
         _ => None,
     }
-}
-
-/// A script may load those beside it. Once they are read, an edit to one counts as a change to the
-/// stage, for `--changed` and for a reviewed plan.
-pub fn read_neighbours<'a>(scripts: impl Iterator<Item = &'a Script>) -> Result {
-    for folder in scripts.map(|script| path::parent(&script.path)).collect::<BTreeSet<_>>() {
-        // The root may hold anything, such as links that lead out of the project.
-        for (name, kind) in files::entries(folder).unwrap_or_default() {
-            if kind == Kind::File && interpreter(&name).is_some() {
-                files::read(&path::join(folder, &name))?;
-            }
-        }
-    }
-    Ok(())
 }
 
 impl Script {

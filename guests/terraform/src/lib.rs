@@ -8,7 +8,6 @@ mod module;
 mod outputs;
 mod plan;
 mod proposal;
-mod references;
 mod settings;
 mod syntax;
 mod variables;
@@ -165,9 +164,6 @@ impl Deployer for Terraform {
 
         let mut mirror = self.module.mirror.clone();
         mirror.extend(self.settings.mirror().cloned());
-        for file in &self.own_values.files {
-            mirror.extend(references::outside(file, &source, &source)?);
-        }
 
         let mut requirements: String =
             self.module.requirements.iter().map(|it| format!("{it}\n")).collect();
@@ -205,7 +201,7 @@ impl Deployer for Terraform {
         let extent = match inputs::parse::<String>("/run/command")?.as_str() {
             "build" => Extent::Whole,
             // Any other command had better learn before `init` that it must wait for an output.
-            "deploy" if !self.init_reads_variables() => Extent::Files,
+            "deploy" | "check" if !self.init_reads_variables() => Extent::Files,
             _ => Extent::Declared,
         };
         self.generated = Generated::new(&self.module, &self.own_values, extent)?;

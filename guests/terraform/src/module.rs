@@ -1,4 +1,4 @@
-//! What a root module declares, and which other parts of the project it needs.
+//! What a root module declares, and the local modules that it calls.
 
 use std::collections::BTreeSet;
 
@@ -6,7 +6,6 @@ use cofferdam_sdk::files::{self, Kind};
 use cofferdam_sdk::{Error, IndexMap, Plain, Result, path};
 
 use crate::early::EarlyUse;
-use crate::references;
 use crate::syntax::{File, blocks, labelled, mentions, strings};
 
 #[derive(Default)]
@@ -20,7 +19,7 @@ pub struct Module {
     pub defines_strata_local: bool,
     pub outputs: BTreeSet<String>,
     pub early: EarlyUse,
-    /// The folder itself, its local modules, and what their literal paths lead to.
+    /// The folder itself, and its local modules. A link in place of one would change `path.module`.
     pub mirror: BTreeSet<String>,
     /// Whatever decides which providers `init` fetches.
     pub requirements: BTreeSet<String>,
@@ -105,7 +104,6 @@ impl Module {
                     self.follow(&called, &configuration(&called)?, seen)?;
                 }
             }
-            self.mirror.extend(references::outside(file, folder, &self.folder)?);
         }
         Ok(())
     }
@@ -125,7 +123,11 @@ impl Module {
 }
 
 fn local_module(folder: &str, source: &str) -> Result<String> {
-    let called = path::resolve(folder, source).ok_or_else(|| references::leaves_project(source))?;
+    let called = path::resolve(folder, source).ok_or_else(|| {
+        Error::invalid(format!("`{source}` leads out of the project")).hint(
+            "put a `cofferdam.yaml` in a folder that holds both, and make the documents' paths relative to it",
+        )
+    })?;
     if !files::is_folder(&called)? {
         return Err(Error::invalid(format!("the module `{source}` does not exist"))
             .hint(format!("create `{called}`, or correct the path")));

@@ -26,7 +26,7 @@ pub struct Fed {
 #[derive(Default)]
 pub struct OwnValues {
     /// In Terraform's order, so the last that has a name wins.
-    pub files: Vec<File>,
+    files: Vec<File>,
     environment: Vec<String>,
 }
 

@@ -1,14 +1,12 @@
 //! Writes a build to a folder of the operator's, in strata's layout.
 
 use std::collections::BTreeMap;
-use std::fs::Permissions;
 use std::io;
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
 use cofferdam_model::{Beyond, Deployment, Diagnostic, Node, Severity, Stage};
-use cofferdam_sandbox::{Binding, Instance, PlacedFile, Trust, placed_files, replace_file};
+use cofferdam_sandbox::{Binding, Instance, Placed, PlacedFile, Trust, replace_with};
 use serde::{Deserialize, Serialize};
 
 use crate::examine::diagnostic;
@@ -42,14 +40,16 @@ impl Engine {
         let mut files = BTreeMap::new();
         for stage in &stages {
             let folder = self.layout().stage_folder(&deployment.name, &stage.name);
-            gather(&mut files, stage, placed_files(&folder)?)?;
+            let Placed { files: copied, linked } = Placed::read(&folder)?;
+            gather(&mut files, stage, copied)?;
+            gather(&mut files, stage, self.files_at(deployment, stage, &linked)?)?;
         }
         if is_whole {
             self.gather_unstaged(&mut files, deployment)?;
         }
         for stage in stages.iter().filter(|stage| stage.is_source_built) {
-            let source = self.dry_instance(deployment, stage)?.source_files();
-            for (path, file) in source.map_err(|error| Failure::invalid(diagnostic(error)))? {
+            let source = stage.source.clone().filter(|source| source != ".");
+            for (path, file) in self.files_at(deployment, stage, source.as_slice())? {
                 files.entry(destination(stage, Path::new(&path))).or_insert(file);
             }
         }
@@ -58,7 +58,7 @@ impl Engine {
         let is_foreign = |(path, file): &(&PathBuf, &PlacedFile)| {
             out.join(path).symlink_metadata().is_ok()
                 && !ledger.owns(out, path)
-                && hash_of(&out.join(path)) != Some(hash(&file.bytes))
+                && hash_of(&out.join(path)) != hash(file).ok()
         };
         if let Some((path, _)) = files.iter().find(is_foreign) {
             let path = out.join(path);
@@ -77,12 +77,23 @@ impl Engine {
         fs_err::create_dir_all(out)?;
         let written = files.iter().try_for_each(|(path, file)| ledger.write(out, path, file));
         ledger.format = 1;
-        write(
-            &out.join(LEDGER),
-            &serde_json::to_vec_pretty(&ledger).map_err(io::Error::other)?,
-            0o644,
-        )?;
+        let listed = serde_json::to_vec_pretty(&ledger).map_err(io::Error::other)?;
+        write(&out.join(LEDGER), &PlacedFile::generated(listed))?;
         Ok(written.map(|()| files.len())?)
+    }
+
+    fn files_at(
+        &self,
+        deployment: &Arc<Deployment>,
+        stage: &Stage,
+        paths: &[String],
+    ) -> Result<BTreeMap<String, PlacedFile>, Failure> {
+        if paths.is_empty() {
+            return Ok(BTreeMap::new());
+        }
+        self.dry_instance(deployment, stage)?
+            .files_at(paths)
+            .map_err(|error| Failure::invalid(diagnostic(error)))
     }
 
     /// The next build would take the output for a source.
@@ -132,7 +143,9 @@ impl Engine {
 
     fn build_unstaged(&self, binding: Binding) -> Result<BTreeMap<String, PlacedFile>, Diagnostic> {
         for remote in &binding.stage.remotes {
-            self.fetch_remote(remote).map_err(|error| Diagnostic::error(format!("{error:#}")))?;
+            self.git()
+                .fetch(remote, std::time::Duration::ZERO)
+                .map_err(|mut failure| failure.diagnostics.remove(0))?;
         }
         let mut instance = Instance::new(binding).map_err(diagnostic)?;
         instance.validate_workspace().and_then(|_| instance.build_in_memory()).map_err(diagnostic)
@@ -146,7 +159,7 @@ fn gather(
 ) -> Result<(), Failure> {
     for (path, file) in built {
         let path = destination(stage, Path::new(&path));
-        if files.get(&path).is_some_and(|other| *other != file) {
+        if files.get(&path).is_some_and(|other| hash(other).ok() != hash(&file).ok()) {
             return Err(refusal(
                 format!("`{}` and an earlier stage differ about `{}`", stage.name, path.display()),
                 "give its source a `target_path`, or build each `--stage` to its own folder",
@@ -186,26 +199,28 @@ impl Ledger {
     /// The operator's own file, which happens to be the same, stays theirs.
     fn write(&mut self, out: &Path, path: &Path, file: &PlacedFile) -> io::Result<()> {
         if self.owns(out, path) || !out.join(path).exists() {
-            write(&out.join(path), &file.bytes, file.mode())?;
-            self.files.insert(path.to_owned(), hash(&file.bytes));
+            write(&out.join(path), file)?;
+            self.files.insert(path.to_owned(), hash(file)?);
         }
         Ok(())
     }
 }
 
-fn write(path: &Path, bytes: &[u8], mode: u32) -> io::Result<()> {
+fn write(path: &Path, file: &PlacedFile) -> io::Result<()> {
     fs_err::create_dir_all(path.parent().unwrap_or(path))?;
-    replace_file(path, bytes)?;
-    fs_err::set_permissions(path, Permissions::from_mode(mode))
+    replace_with(path, |new| file.write_to(new))
 }
 
-fn hash(bytes: &[u8]) -> String {
-    blake3::hash(bytes).to_string()
+fn hash(file: &PlacedFile) -> io::Result<String> {
+    Ok(file.hash()?.to_string())
 }
 
 /// None for a link, a folder or nothing at all.
 fn hash_of(path: &Path) -> Option<String> {
-    path.symlink_metadata().ok()?.is_file().then(|| fs_err::read(path).ok())?.map(|it| hash(&it))
+    path.symlink_metadata()
+        .ok()?
+        .is_file()
+        .then(|| hash(&PlacedFile::Copy(path.to_owned())).ok())?
 }
 
 fn refusal(message: String, hint: &str) -> Failure {

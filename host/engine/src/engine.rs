@@ -6,15 +6,19 @@ use std::sync::{Arc, Mutex, OnceLock};
 
 use cofferdam_exec::{Masker, Runner};
 use cofferdam_model::{Ambient, Deployment, Diagnostic, Listing, Project, Severity};
-use cofferdam_sandbox::{Host, Layout, Outputs};
+use cofferdam_sandbox::{Host, Key, Layout, Outputs};
 
 use crate::deployers::{BuiltIn, Catalog};
 use crate::failure::unknown;
-use crate::run::{Goal, Request, Run};
-use crate::{Failure, Observer, Outcome, Report, Stopper};
+use crate::git::Git;
+use crate::ledger::LocalLedger;
+use crate::run::Run;
+use crate::{Failure, Goal, Observer, Outcome, Report, Request, Stopper};
 
 /// Caps the Landlock ABI, to see what an older kernel would do.
 const OLDER_KERNEL: &str = "COFFERDAM_LANDLOCK_ABI";
+/// Runs tools as a kernel would that cannot show what they read.
+const UNOBSERVED: &str = "COFFERDAM_UNOBSERVED";
 
 pub struct Engine {
     pub project: Project,
@@ -64,6 +68,9 @@ impl Engine {
                 .and_then(|abi| abi.parse().ok())
                 .into_iter()
                 .for_each(|abi| runner.limit_landlock_abi(abi));
+            if ambient.get(UNOBSERVED).is_some() {
+                runner.stop_observing();
+            }
             Arc::new(runner)
         });
         Self {
@@ -160,8 +167,16 @@ impl Engine {
         self.layout.get_or_init(|| Layout::new(&self.project, &self.ambient)).clone()
     }
 
+    pub(crate) fn ledger(&self) -> LocalLedger {
+        LocalLedger(self.layout().states())
+    }
+
+    pub(crate) fn git(&self) -> Git<'_> {
+        Git { runner: &self.runner, ambient: &self.ambient, layout: self.layout() }
+    }
+
     /// For ordinary stages, and for those that clean up.
-    pub(crate) fn hosts(&self, key: [u8; 32]) -> (Arc<Host>, Arc<Host>) {
+    pub(crate) fn hosts(&self, key: Key) -> (Arc<Host>, Arc<Host>) {
         let host = |runner: &Arc<Runner>| {
             Host::new(self.layout(), self.ambient.clone(), self.masker.clone(), runner.clone(), key)
         };
@@ -170,7 +185,7 @@ impl Engine {
 
     /// For work that stores no hash.
     pub(crate) fn keyless_host(&self) -> Arc<Host> {
-        self.hosts([0; 32]).0
+        self.hosts(Key::random()).0
     }
 
     /// Every error in one deployment, or in the whole project. Starts no process, reads no secret

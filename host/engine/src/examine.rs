@@ -86,6 +86,8 @@ impl Engine {
             is_relied_on: false,
             has_former_names: false,
             arguments: Vec::new(),
+            turn_began: None,
+            unreviewed: Arc::default(),
         })
     }
 }

@@ -1,10 +1,13 @@
 //! How a command can end.
 
 use cofferdam_model::{Diagnostic, Diagnostics};
+use serde::{Deserialize, Serialize};
 
 /// In order of precedence: when stages end differently, the run ends as the last of these does.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Outcome {
+    #[default]
     Done,
     /// A reviewed plan stopped at a stage that nobody has reviewed.
     ChangesRemain,
@@ -57,4 +60,14 @@ pub fn unknown(kind: &str, name: &str, known: &[&str]) -> Diagnostic {
         None => format!("choose from `{}`", known.join("`, `")),
     };
     Diagnostic::error(format!("there is no {kind} `{name}`")).hint(hint)
+}
+
+pub fn not_there(awaited: &[String]) -> Diagnostic {
+    Diagnostic::error(format!("it needs `{}`, which is not there", awaited.join("`, `")))
+        .hint("deploy what gives that first")
+}
+
+pub fn stale(why: &str) -> Diagnostic {
+    Diagnostic::error(format!("the plan is stale: {why}"))
+        .hint("plan again, and have that plan reviewed")
 }

@@ -3,11 +3,11 @@
 use std::sync::{Arc, PoisonError};
 
 use cofferdam_model::{Deployment, Diagnostic, Diagnostics};
-use cofferdam_sandbox::{Outputs, Pending, Trust};
+use cofferdam_sandbox::{Outputs, Trust};
 use indexmap::IndexMap;
 
-use crate::run::{Goal, Request, Run};
-use crate::{Engine, Failure, Outcome, Report};
+use crate::run::Run;
+use crate::{Engine, Failure, Goal, Outcome, Report, Request};
 
 impl Engine {
     /// Every deployment, each after those whose outputs it reads.
@@ -131,15 +131,15 @@ impl Engine {
         }
         let outputs = deployment.foreign_outputs.keys().map(|(other, stage)| {
             let supplied = self.supplied(other, stage).filter(|it| !it.values.is_empty());
-            let (values, pending) = supplied.map_or((IndexMap::new(), Pending::All), |it| {
-                (it.values.clone(), it.pending.clone())
-            });
+            let (values, may_give_more) = supplied
+                .map_or((IndexMap::new(), true), |it| (it.values.clone(), it.may_give_more));
             // As with a third party's, they arrive only through a token.
             Arc::new(Outputs {
                 stage: format!("{other}/{stage}"),
                 trust: Trust::ThirdParty,
                 values,
-                pending,
+                may_give_more,
+                ..Outputs::default()
             })
         });
         Ok(outputs.collect())

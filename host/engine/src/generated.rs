@@ -7,9 +7,9 @@ use cofferdam_model::{
 };
 use cofferdam_value::Plain;
 
-use crate::run::{Goal, Request, Run};
-use crate::state::Record;
-use crate::{Engine, Failure, Outcome, Report, Status};
+use crate::ledger::Ledger;
+use crate::run::Run;
+use crate::{Engine, Failure, Goal, Outcome, Report, Request, Status};
 
 impl Engine {
     pub(crate) fn run_generated(
@@ -22,7 +22,7 @@ impl Engine {
         let (layout, goal) = (self.layout(), request.goal);
         let mut live_stages = Vec::new();
         for stage in &deployment.stages {
-            if Record::load(&layout.stage_state(&deployment.name, &stage.name))?.is_live() {
+            if self.ledger().record(&deployment.name, &stage.name)?.is_live() {
                 live_stages.push(stage.name.as_str());
             }
         }
@@ -53,6 +53,7 @@ fn deploy_result(deployment: &Deployment, report: &Report) -> Option<DeployResul
         _ => return None,
     };
     let outputs = report.stages.iter().flat_map(|stage| &stage.outputs);
-    let outputs = Plain::map(outputs.map(|(name, value)| (name, value.masked())));
+    let outputs =
+        Plain::map(outputs.map(|(name, value)| (name, value.masked().unwrap_or_default())));
     Some(DeployResult { has_failed, run: report.run.clone(), outputs })
 }

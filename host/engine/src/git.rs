@@ -2,15 +2,18 @@
 //!
 //! These are the operator's own commands, so they run with the operator's environment and files.
 
+use std::collections::BTreeSet;
+use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, ensure};
-use cofferdam_exec::{Capture, Confinement, Job, find_program, temp_dir};
-use cofferdam_model::Remote;
+use cofferdam_exec::{Capture, Confinement, Job, Runner, find_program, temp_dir};
+use cofferdam_model::{Ambient, Diagnostic, Remote};
+use cofferdam_sandbox::Layout;
 use serde::{Deserialize, Serialize};
 
-use crate::Engine;
+use crate::{Failure, Outcome};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Commit {
@@ -19,13 +22,23 @@ pub struct Commit {
     pub modified: bool,
 }
 
-impl Engine {
+pub struct Git<'a> {
+    pub runner: &'a Runner,
+    pub ambient: &'a Ambient,
+    pub layout: Layout,
+}
+
+pub fn is_commit(reference: &str) -> bool {
+    [40, 64].contains(&reference.len()) && reference.chars().all(|it| it.is_ascii_hexdigit())
+}
+
+impl Git<'_> {
     /// `write` is all that it may change.
     fn git(
         &self,
         dir: &Path,
         args: &[&str],
-        write: &Path,
+        write: &[&Path],
         extra_env: &[(&str, &str)],
     ) -> anyhow::Result<String> {
         let search_path = self.ambient.get("PATH").unwrap_or_default();
@@ -53,10 +66,11 @@ impl Engine {
             capture: Some(Capture::Stdout { echo: false }),
             confinement: Confinement {
                 read: vec!["/".into()],
-                write: [write.to_owned()].into_iter().chain(agent).collect(),
+                write: write.iter().map(PathBuf::from).chain(agent).collect(),
                 network: true,
                 ..Confinement::default()
             },
+            view: None,
             deadline: Instant::now() + Duration::from_secs(600),
         };
         let mut complaints = Vec::new();
@@ -66,8 +80,8 @@ impl Engine {
     }
 
     /// None outside a repository, and before its first commit.
-    pub(crate) fn commit(&self) -> Option<Commit> {
-        let root = &self.project.root;
+    pub fn commit(&self) -> Option<Commit> {
+        let root = &self.layout.root;
         root.ancestors().find(|folder| folder.join(".git").exists())?;
         let args = [
             "--no-optional-locks",
@@ -77,7 +91,7 @@ impl Engine {
             "--untracked-files=no",
             ".",
         ];
-        let status = self.git(root, &args, Path::new("/dev/null"), &[]).ok()?;
+        let status = self.git(root, &args, &[], &[]).ok()?;
         let id = status
             .lines()
             .find_map(|line| line.strip_prefix("# branch.oid "))
@@ -88,66 +102,122 @@ impl Engine {
         })
     }
 
-    /// Writes the project as it was at `reference` below `folder`, and gives its root there.
-    pub(crate) fn export(&self, reference: &str, folder: &Path) -> anyhow::Result<PathBuf> {
-        let root = &self.project.root;
-        let index = folder.join("index");
-        let env = [("GIT_INDEX_FILE", &*index.to_string_lossy())];
-        let below_top = self.git(root, &["rev-parse", "--show-prefix"], folder, &[])?;
-        self.git(root, &["read-tree", "--end-of-options", reference], folder, &env)?;
-        let tree = folder.join("tree");
-        self.git(
-            root,
-            &["checkout-index", "--all", &format!("--prefix={}/", tree.display())],
-            folder,
-            &env,
-        )?;
+    /// The project's files that were edited, and those that were added or removed. Untracked ones count.
+    pub fn changes_since(
+        &self,
+        reference: &str,
+    ) -> anyhow::Result<(BTreeSet<String>, BTreeSet<String>)> {
+        let git = |args: &[&str]| {
+            self.git(&self.layout.root, &[&["--no-optional-locks"], args].concat(), &[], &[])
+        };
+        let tree =
+            git(&["rev-parse", "--verify", "--end-of-options", &format!("{reference}^{{tree}}")])?;
+        let listed =
+            git(&["diff", "--name-status", "--no-renames", "--relative", "-z", tree.trim(), "--"])?;
+        let untracked = git(&["ls-files", "--others", "--exclude-standard", "-z"])?;
+        let (mut edited, mut moved) = (
+            BTreeSet::new(),
+            BTreeSet::from_iter(untracked.split_terminator('\0').map(str::to_owned)),
+        );
+        for [status, path] in Vec::from_iter(listed.split('\0')).as_chunks().0 {
+            if *status == "M" { &mut edited } else { &mut moved }.insert((*path).to_owned());
+        }
+        Ok((edited, moved))
+    }
+
+    /// Writes those of the project's files at `reference` that have these endings below `folder`,
+    /// and gives its root there.
+    pub fn export(
+        &self,
+        reference: &str,
+        endings: &[&str],
+        folder: &Path,
+    ) -> anyhow::Result<PathBuf> {
+        fs_err::create_dir_all(folder)?;
+        let (index, tree) = (folder.join("index"), folder.join("tree"));
+        let git = |args: &[&str]| {
+            self.git(
+                &self.layout.root,
+                args,
+                &[folder],
+                &[("GIT_INDEX_FILE", &index.to_string_lossy())],
+            )
+        };
+        let below_top = git(&["rev-parse", "--show-prefix"])?;
+        git(&["read-tree", "--end-of-options", reference])?;
+        let listed = git(&["ls-files", "-z"])?;
+        let paths =
+            listed.split('\0').filter(|path| endings.iter().any(|ending| path.ends_with(ending)));
+        let prefix = format!("--prefix={}/", tree.display());
+        for some in Vec::from_iter(paths).chunks(500) {
+            git(&[&["checkout-index", &prefix, "--"], some].concat())?;
+        }
         Ok(tree.join(below_top.trim_end()))
     }
 
-    /// Fetches a source at its reference. A commit is fetched once; a tag or branch every time,
-    /// since it may have moved. Gives the commit.
-    pub(crate) fn fetch_remote(&self, remote: &Remote) -> anyhow::Result<String> {
-        let repositories = self.layout().own().join("remotes");
-        let store = repositories
-            .join(blake3::hash(format!("{} {}", remote.url, remote.path).as_bytes()).to_string());
-        let tree = self.project.root.join(&remote.path);
+    /// Fetches a source at its reference, with its submodules. A commit is fetched once; a tag or
+    /// branch every time, since it may have moved. Gives the commit, and a hold on its files.
+    pub fn fetch(&self, remote: &Remote, patience: Duration) -> Result<(String, File), Failure> {
+        let cannot = |error: anyhow::Error| {
+            Failure::invalid(
+                Diagnostic::error(format!("cannot fetch `{}`: {error:#}", remote.reference))
+                    .at(&remote.place),
+            )
+        };
+        let name = blake3::hash(format!("{} {}", remote.url, remote.path).as_bytes()).to_string();
+        let (store, tree) =
+            (self.layout.own().join("remotes").join(name), self.layout.root.join(&remote.path));
         fs_err::create_dir_all(&store)?;
         fs_err::create_dir_all(&tree)?;
-        fs_err::write(
-            tree.ancestors().find(|it| it.ends_with("remotes")).unwrap_or(&tree).join(".gitignore"),
-            "*\n",
-        )?;
+        let ignore =
+            tree.ancestors().find(|it| it.ends_with("remotes")).unwrap_or(&tree).join(".gitignore");
+        if !ignore.exists() {
+            fs_err::write(ignore, "*\n")?;
+        }
 
         // Deployments that share the source share this folder.
-        let lock = fs_err::File::create(store.with_extension("lock"))?.into_file();
-        lock.lock()?;
-        let (git_dir, root) = (store.to_string_lossy(), &self.project.root);
-        let git =
-            |args: &[&str], write: &Path| self.git(root, args, write, &[("GIT_DIR", &git_dir)]);
-        git(&["init", "--quiet", "--bare"], &store)?;
-        let fetched = || {
-            git(&["rev-parse", "--verify", "FETCH_HEAD^{commit}"], &store)
+        let [fetching, hold] =
+            ["lock", "held"].map(|ending| fs_err::File::create(store.with_extension(ending)));
+        let (fetching, hold) = (fetching?.into_file(), hold?.into_file());
+        fetching.lock()?;
+        let (git_dir, work_tree) = (store.to_string_lossy(), tree.to_string_lossy());
+        let env = [("GIT_DIR", &*git_dir), ("GIT_WORK_TREE", &work_tree)];
+        let in_store = |args: &[&str]| self.git(&self.layout.root, args, &[&store], &env[..1]);
+        let in_tree = |args: &[&str]| self.git(&tree, args, &[&store, &tree], &env);
+        let commit_of = |name: &str| {
+            in_store(&["rev-parse", "--verify", &format!("{name}^{{commit}}")])
                 .map(|id| id.trim().to_owned())
         };
-        if !fetched().is_ok_and(|id| id == remote.reference) {
-            git(&["fetch", "--quiet", "--depth=1", "--", &remote.url, &remote.reference], &store)?;
+        in_store(&["init", "--quiet", "--bare"]).map_err(cannot)?;
+        if !commit_of("FETCH_HEAD").is_ok_and(|id| id == remote.reference) {
+            in_store(&["fetch", "--quiet", "--depth=1", "--", &remote.url, &remote.reference])
+                .map_err(cannot)?;
         }
-        let commit = fetched()?;
+        let commit = commit_of("FETCH_HEAD").map_err(cannot)?;
 
-        // Written afresh beside it, so that nothing but the commit's files is ever deployed.
-        let fresh = tempfile::tempdir_in(&repositories)?;
-        let exported = fresh.path().join("tree");
-        fs_err::create_dir(&exported)?;
-        let (index, work_tree) = (fresh.path().join("index"), exported.to_string_lossy());
-        let env = [
-            ("GIT_DIR", &*git_dir),
-            ("GIT_WORK_TREE", &work_tree),
-            ("GIT_INDEX_FILE", &index.to_string_lossy()),
-        ];
-        self.git(&exported, &["read-tree", "-u", "--reset", &commit], fresh.path(), &env)?;
-        fs_err::rename(&tree, fresh.path().join("old"))?;
-        fs_err::rename(&exported, &tree)?;
-        Ok(commit)
+        let (is_moved, started) = (!commit_of("HEAD").is_ok_and(|id| id == commit), Instant::now());
+        while is_moved && hold.try_lock().is_err() {
+            if started.elapsed() >= patience || self.runner.is_interrupted() {
+                let error = Diagnostic::error(format!(
+                    "`{}` has moved, and another run is using its files",
+                    remote.reference
+                ));
+                let hint = "wait for that run to end, or pass `--lock-timeout SECONDS`";
+                return Err(Failure::new(Outcome::Locked, error.at(&remote.place).hint(hint)));
+            }
+            std::thread::sleep(Duration::from_millis(50));
+        }
+        // Nothing but the commit's files is ever deployed.
+        in_tree(&["checkout", "--quiet", "--force", "--detach", &commit]).map_err(cannot)?;
+        in_tree(&["clean", "--quiet", "-ffdx"]).map_err(cannot)?;
+        if tree.join(".gitmodules").exists() {
+            // A submodule's address may be relative to this one.
+            in_store(&["config", "remote.origin.url", &remote.url]).map_err(cannot)?;
+            in_tree(&["submodule", "--quiet", "sync", "--recursive"]).map_err(cannot)?;
+            in_tree(&["submodule", "--quiet", "update", "--init", "--recursive", "--force"])
+                .map_err(cannot)?;
+        }
+        hold.lock_shared()?;
+        Ok((commit, hold))
     }
 }

@@ -1,20 +1,21 @@
 //! A reviewed plan: what `plan --out` writes, and `deploy --plan` holds the run to.
 
-use std::io;
+use std::io::{self, Read};
 use std::path::Path;
 
 use argon2::Argon2;
+use cofferdam_exec::Masker;
 use cofferdam_model::{Diagnostic, Secret};
-use cofferdam_sandbox::{Change, replace_file};
+use cofferdam_sandbox::{Change, Key, MadeFrom, replace_file};
 use cofferdam_value::Plain;
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
-use crate::fingerprint::{Fingerprint, Key};
 use crate::git::Commit;
-use crate::{Failure, Status};
+use crate::tracked_files::Hashes;
+use crate::{Failure, Outcome, Status};
 
-const FORMAT: u32 = 1;
+const FORMAT: u32 = 2;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -23,16 +24,30 @@ pub struct PlanFile {
     pub deployment: String,
     pub commit: Option<Commit>,
     /// What the operator wrote after `--`.
-    pub arguments: Vec<String>,
+    arguments: Vec<Argument>,
     /// It was made for some stages only.
     pub is_partial: bool,
     pub stages: Vec<ReviewedStage>,
     salt: String,
     /// Tells a change of secrets, which changes every hash, from any other.
     key_check: String,
+    #[serde(default)]
+    arguments_check: String,
+    #[serde(default)]
+    pub(crate) files: Hashes,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(untagged)]
+enum Argument {
+    Plain(String),
+    /// It holds a secret, so this is only to be shown.
+    Masked {
+        masked: String,
+    },
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct ReviewedStage {
     pub name: String,
@@ -45,7 +60,10 @@ pub struct ReviewedStage {
     pub grant: Plain,
     /// A hash of the planned values.
     pub values: Option<String>,
-    pub made_from: Fingerprint,
+    /// Later stages were planned on its present outputs, though it cannot tell that they will stay.
+    #[serde(default)]
+    pub keeps_outputs: bool,
+    pub made_from: MadeFrom,
 }
 
 impl PlanFile {
@@ -60,6 +78,8 @@ impl PlanFile {
             stages: Vec::new(),
             salt: format!("{:016x}{:016x}", random()?, random()?),
             key_check: String::new(),
+            arguments_check: String::new(),
+            files: Hashes::new(),
         })
     }
 
@@ -79,7 +99,7 @@ impl PlanFile {
             .map_err(|error| unusable(error.to_string()))?
             .format
         {
-            FORMAT => serde_json::from_str(text).map_err(|error| unusable(error.to_string())),
+            1..=FORMAT => serde_json::from_str(text).map_err(|error| unusable(error.to_string())),
             other => {
                 Err(unusable(format!("it has format {other}, from a later release of Cofferdam")))
             }
@@ -111,12 +131,50 @@ impl PlanFile {
         Ok(Key(key))
     }
 
-    pub(crate) fn seal(&mut self, key: Key) {
-        self.key_check = key.hash("");
+    pub(crate) fn seal(&mut self, key: Key, arguments: &[String], masker: &Masker) {
+        (self.key_check, self.arguments_check) = (key.hash(""), key.hash(&arguments.join("\0")));
+        let stored = |word: &String| match masker.mask(word) {
+            masked if masked == *word => Argument::Plain(masked),
+            masked => Argument::Masked { masked },
+        };
+        self.arguments = arguments.iter().map(stored).collect();
     }
 
-    pub(crate) fn was_sealed_with(&self, key: Key) -> bool {
-        self.key_check == key.hash("")
+    /// What is not as it was when the plan was sealed, if anything.
+    pub(crate) fn broken_seal(&self, key: Key, arguments: &[String]) -> Option<&'static str> {
+        if self.key_check != key.hash("") {
+            return Some("a secret, or which secrets are granted,");
+        }
+        (self.arguments_check != key.hash(&arguments.join("\0"))).then_some("what comes after `--`")
+    }
+
+    /// The arguments to deploy it with. Those that hold a secret must be `given` again.
+    pub fn arguments(&self, given: &[String]) -> Result<Vec<String>, Failure> {
+        let plain = self.arguments.iter().map(|argument| match argument {
+            Argument::Plain(word) => Ok(word.clone()),
+            Argument::Masked { masked } => {
+                let error = Diagnostic::error(format!(
+                    "the plan's argument `{masked}` holds a secret, so it was not kept"
+                ));
+                Err(Failure::new(
+                    Outcome::Usage,
+                    error.hint("give the plan's arguments again, after `--`"),
+                ))
+            }
+        });
+        if given.is_empty() { plain.collect() } else { Ok(given.to_vec()) }
+    }
+
+    pub(crate) fn is_current(&self) -> bool {
+        self.format == FORMAT
+    }
+
+    pub(crate) fn is_at(path: &Path) -> bool {
+        let mut start = String::new();
+        let read = path.is_file()
+            && std::fs::File::open(path)
+                .is_ok_and(|it| it.take(32).read_to_string(&mut start).is_ok());
+        read && start.contains("\"format\":") && Self::read(path).is_ok()
     }
 
     pub(crate) fn stage(&self, name: &str) -> Option<&ReviewedStage> {

@@ -4,12 +4,13 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::path::PathBuf;
 
-use cofferdam_model::{Diagnostic, Step, Value};
-use cofferdam_sandbox::{Action, Level, Verdict};
+use cofferdam_model::{Diagnostic, Step};
+use cofferdam_sandbox::{Action, Level, Output, StepError, Verdict};
 use cofferdam_value::Plain;
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize, Serializer};
 
+use crate::failure::not_there;
 use crate::{Outcome, PlanFile};
 
 /// Stages run side by side, so any of these may be called from any thread.
@@ -39,7 +40,8 @@ pub struct Report {
     pub stages: Vec<StageReport>,
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
 pub struct StageReport {
     pub name: String,
     pub status: Status,
@@ -59,8 +61,9 @@ pub struct StageReport {
     /// What `show_plan` gave.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub shown: Option<Plain>,
-    #[serde(serialize_with = "masked")]
-    pub outputs: IndexMap<String, Value>,
+    /// It is only ever shown. A result's own outputs are those that are passed on.
+    #[serde(serialize_with = "masked", skip_deserializing)]
+    pub outputs: IndexMap<String, Output>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub error: Option<Diagnostic>,
     /// The end of what a failed tool printed.
@@ -71,13 +74,13 @@ pub struct StageReport {
 }
 
 fn masked<S: Serializer>(
-    outputs: &IndexMap<String, Value>,
+    outputs: &IndexMap<String, Output>,
     serializer: S,
 ) -> Result<S::Ok, S::Error> {
     serializer.collect_map(outputs.iter().map(|(name, value)| (name, value.masked())))
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Status {
     Applied,
@@ -85,6 +88,7 @@ pub enum Status {
     Planned,
     Deferred,
     Destroyed,
+    #[default]
     Skipped,
     Failed,
     Refused,
@@ -102,20 +106,35 @@ impl fmt::Display for Status {
 
 impl StageReport {
     pub(crate) fn new(name: &str) -> Self {
-        Self {
-            name: name.to_owned(),
-            status: Status::Skipped,
-            reason: None,
-            waits_for: Vec::new(),
-            plan: None,
-            target: IndexMap::new(),
-            printed: None,
-            shown: None,
-            outputs: IndexMap::new(),
-            error: None,
-            tail: Vec::new(),
-            outcome: Outcome::Done,
-        }
+        Self { name: name.to_owned(), ..Self::default() }
+    }
+
+    /// A stage that is interrupted has failed if it had begun to change anything.
+    pub(crate) fn ended(mut self, result: Result<Status, StepError>, has_begun: bool) -> Self {
+        let failed = |error| (Status::Failed, Outcome::Failed, Some(error));
+        let (status, outcome, error) = match result {
+            Ok(status) => (status, Outcome::Done, None),
+            Err(
+                StepError::Invalid(error)
+                | StepError::MissingOutput(error)
+                | StepError::Failed(error),
+            ) => failed(error),
+            Err(StepError::Refused(error)) => (Status::Refused, Outcome::Refused, Some(error)),
+            Err(StepError::ToolFailed { diagnostic, tail }) => {
+                self.tail = tail;
+                failed(diagnostic)
+            }
+            Err(StepError::Waiting(awaited)) => failed(not_there(&awaited)),
+            Err(StepError::Cancelled) => {
+                self.reason = Some("interrupted".to_owned());
+                (
+                    if has_begun { Status::Failed } else { Status::Skipped },
+                    Outcome::Interrupted,
+                    None,
+                )
+            }
+        };
+        Self { status, outcome: self.outcome.max(outcome), error, ..self }
     }
 
     /// What there is to say beside the status, on one line.

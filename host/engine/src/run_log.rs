@@ -10,10 +10,9 @@ use cofferdam_exec::{Masker, printable};
 use cofferdam_model::Step;
 use cofferdam_sandbox::{Event, Journal, Layout, Level};
 use fs_err::File;
-use serde::Serialize;
 use serde_json::{Value as Json, json};
 
-use crate::audit::{self, Chain};
+use crate::audit::{self, AuditEvent, Chain};
 use crate::{Engine, Observer, Report};
 
 pub struct RunLog {
@@ -51,7 +50,7 @@ impl RunLog {
     }
 
     /// Adds an object to the record.
-    pub fn record(&self, stage: Option<&str>, event: &impl Serialize) -> io::Result<()> {
+    pub fn record(&self, stage: Option<&str>, event: &AuditEvent) -> io::Result<()> {
         let mut members = serde_json::Map::from_iter([("stage".to_owned(), json!(stage))]);
         if let Json::Object(described) = serde_json::to_value(event)? {
             members.extend(described);
@@ -77,8 +76,8 @@ impl RunLog {
             self.folder.join("errors.txt"),
             self.masker.mask(&errors.collect::<String>()),
         )?;
-        let outcome = format!("{:?}", report.outcome).to_lowercase();
-        self.record(None, &json!({"event": "run_ended", "outcome": outcome}))?;
+        let outcome = json!(report.outcome).as_str().unwrap_or_default().to_owned();
+        self.record(None, &AuditEvent::RunEnded { outcome: outcome.clone() })?;
         let hash = self.audit.lock().unwrap_or_else(PoisonError::into_inner).hash.clone();
         let recap =
             format!("{}\noutcome: {outcome}\naudit: {hash}\n", self.masker.mask(&report.recap()));
@@ -133,7 +132,7 @@ impl StageLog {
         self.is_hushed.store(is_hushed, Ordering::SeqCst);
     }
 
-    pub fn note(&self, event: &impl Serialize) -> io::Result<()> {
+    pub fn note(&self, event: &AuditEvent) -> io::Result<()> {
         self.run.as_ref().map_or(Ok(()), |run| run.record(Some(&self.stage), event))
     }
 
@@ -154,7 +153,7 @@ impl StageLog {
 
 impl Journal for StageLog {
     fn record(&self, event: &Event) -> io::Result<()> {
-        self.note(event)?;
+        self.note(&AuditEvent::Broker(event.clone()))?;
         if let (Some(run), Event::ProcessStarting { step, argv, .. }) = (&self.run, event) {
             if !self.is_hushed.load(Ordering::SeqCst)
                 && self.announced.lock().unwrap_or_else(PoisonError::into_inner).replace(*step)

@@ -12,6 +12,9 @@ pub struct Enforcement {
     pub file_attributes: bool,
     /// Whether the supervisor can make a tool's connections for it, should Landlock need that.
     pub can_connect: bool,
+    /// Whether the supervisor sees which files a tool reads.
+    #[serde(default)]
+    pub observes: bool,
 }
 
 /// What the supervisor decides itself, in Landlock's place.

@@ -5,7 +5,7 @@ use std::time::Instant;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Confinement, Enforcement};
+use crate::{Confinement, Enforcement, Observation, View};
 
 /// The most output that one job may capture, in bytes.
 pub const CAPTURE_LIMIT: usize = 256 << 20;
@@ -24,6 +24,7 @@ pub struct Job {
     pub files: Vec<MemoryFile>,
     pub capture: Option<Capture>,
     pub confinement: Confinement,
+    pub view: Option<View>,
     pub deadline: Instant,
 }
 
@@ -51,6 +52,8 @@ pub struct Finished {
     /// Not masked. Empty if there was more than [`CAPTURE_LIMIT`].
     pub captured: Vec<u8>,
     pub enforced: Enforcement,
+    /// None without a view, and where the kernel cannot show the tool's calls.
+    pub observation: Option<Observation>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]

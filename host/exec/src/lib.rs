@@ -11,6 +11,7 @@
 //! | `supervisor` | starts, watches and stops one tool at a time |
 //! | `access` | decides which paths a tool may reach |
 //! | `os` | has the kernel enforce that |
+//! | `view`, `observer` | note what a tool reads of the project, and fill in its folder as it does |
 //! | `mask` | hides secrets and removes terminal controls |
 
 mod access;
@@ -18,10 +19,13 @@ mod enforcement;
 mod job;
 mod link;
 mod mask;
+#[cfg(target_os = "linux")]
+mod observer;
 mod os;
 mod runner;
 mod supervisor;
 mod temp;
+mod view;
 mod wire;
 
 pub use access::{Confinement, find_program, installation, installations_on};
@@ -31,3 +35,4 @@ pub use mask::{Masker, printable};
 pub use runner::Runner;
 pub use supervisor::{SUPERVISE, supervise};
 pub use temp::temp_dir;
+pub use view::{Filled, LARGE_FILE, Layer, Objection, Observation, Stamp, Use, View};

@@ -28,6 +28,7 @@ pub struct Runner {
 struct State {
     lock: Option<File>,
     landlock_limit: Option<u32>,
+    is_blind: bool,
     /// The control byte that every supervisor is due, once the run is interrupted.
     request: Option<u8>,
     running: Vec<Arc<UnixStream>>,
@@ -71,11 +72,17 @@ impl Runner {
         self.state().landlock_limit = Some(abi);
     }
 
+    /// Runs later jobs as on a kernel that cannot show their calls.
+    pub fn stop_observing(&self) {
+        self.state().is_blind = true;
+    }
+
     /// What will hold for the next job.
     pub fn enforcement(&self) -> Enforcement {
         let detected = self.detected.get_or_init(Enforcement::detect).clone();
         let limit = self.state().landlock_limit.unwrap_or(u32::MAX);
-        Enforcement { landlock_abi: detected.landlock_abi.min(limit), ..detected }
+        let observes = detected.observes && !self.state().is_blind;
+        Enforcement { landlock_abi: detected.landlock_abi.min(limit), observes, ..detected }
     }
 
     /// Blocks until the tool and its descendants are gone. `line` gets each whole line of output
@@ -91,11 +98,12 @@ impl Runner {
         // For a supervisor that never started, or died.
         temp::remove(&order.temp);
         let captured = output.finish();
-        let Exit { code, stopped } = exit?;
+        let Exit { code, stopped, observation } = exit?;
         Ok(Finished {
             code,
             stopped: if captured.is_some() { stopped } else { Some(Stopped::CapturedTooMuch) },
             captured: captured.unwrap_or_default(),
+            observation,
             enforced: order.terms.enforcement,
         })
     }
@@ -143,6 +151,7 @@ impl Runner {
                 root_only: self.root_only().to_vec(),
                 enforcement: self.enforcement(),
             },
+            view: job.view,
             time_limit: job.deadline.saturating_duration_since(Instant::now()),
         }
     }

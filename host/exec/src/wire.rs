@@ -10,7 +10,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Confinement, Enforcement, Stopped};
+use crate::{Confinement, Enforcement, Observation, Stopped, View};
 
 /// Control byte: interrupt the tool, unless that has been done.
 pub const INTERRUPT: u8 = b'i';
@@ -42,6 +42,7 @@ pub struct Order {
     pub inputs: Vec<Input>,
     pub captured_file: Option<String>,
     pub terms: Terms,
+    pub view: Option<View>,
     pub time_limit: Duration,
 }
 
@@ -91,11 +92,12 @@ pub type Outcome = Result<Exit, Failure>;
 pub struct Exit {
     pub code: i32,
     pub stopped: Option<Stopped>,
+    pub observation: Option<Observation>,
 }
 
 impl Exit {
     pub fn not_started(stopped: Stopped) -> Self {
-        Self { code: 128 + libc::SIGINT, stopped: Some(stopped) }
+        Self { code: 128 + libc::SIGINT, stopped: Some(stopped), observation: None }
     }
 }
 

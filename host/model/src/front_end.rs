@@ -1,4 +1,4 @@
-//! Deployments that are described in another format, which a front end lowers to documents.
+//! Deployments that are described in another format, from which a front end builds them.
 
 use std::path::Path;
 
@@ -14,7 +14,7 @@ pub trait FrontEnd: Send + Sync {
     fn lower(&self, root: &Path) -> Result<Vec<Box<dyn Generated>>, Diagnostics>;
 }
 
-/// One deployment, whose documents are only in memory.
+/// One deployment that has no documents.
 pub trait Generated: Send + Sync {
     /// Its place is in the front end's file.
     fn listing(&self) -> Listing;
@@ -22,8 +22,7 @@ pub trait Generated: Send + Sync {
     /// A second name, which selects it unless another deployment is called so.
     fn alias(&self) -> Option<&str>;
 
-    /// As YAML.
-    fn documents(&self) -> String;
+    fn deployment(&self) -> Deployment;
 
     /// Entries of `access` in `cofferdam.yaml`, which lie under the operator's own.
     fn grants(&self) -> Vec<(String, Plain)>;
@@ -33,9 +32,6 @@ pub trait Generated: Send + Sync {
 
     /// What a run needs and a fresh clone may rightly lack. `validate` only warns of these.
     fn lacks(&self) -> Vec<Diagnostic>;
-
-    /// Gives the loaded deployment the places in the front end's file that it came from.
-    fn restore(&self, deployment: &mut Deployment);
 
     /// Called before a run that starts tools, unless it tears down. An error stops the run.
     fn before_run(&self, run: &RunContext) -> Result<(), Diagnostics>;

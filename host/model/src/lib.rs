@@ -7,6 +7,7 @@
 //! its `schema` when it is first used, and `lower` makes a deployment of the checked documents.
 
 mod ambient;
+mod builder;
 mod command_store;
 mod deployment;
 mod diagnostic;
@@ -38,6 +39,7 @@ mod values;
 pub mod yaml;
 
 pub use ambient::Ambient;
+pub use builder::DeploymentBuilder;
 pub use command_store::{Call, Invocation, Lookup, Reply, StoreEnv, Variable};
 pub use deployment::{Declared, Deployment, Recipe, Step, Store};
 pub use diagnostic::{Diagnostic, Diagnostics, Place, Severity, nearest};

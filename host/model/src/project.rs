@@ -47,11 +47,6 @@ impl Listing {
         let (name, place) = (file.to_owned(), Place::on_line(file, 1));
         Self { name, place, description: None, runs_only_by_name: false }
     }
-
-    /// What the library calls the documents that a front end generated for this deployment.
-    fn generated_file(&self) -> String {
-        format!("{} ({})", self.place.file, self.name)
-    }
 }
 
 impl Project {
@@ -68,11 +63,17 @@ impl Project {
             Ok(generated) => (generated, Diagnostics::default()),
             Err(errors) => (Vec::new(), errors),
         };
-        let mut files: Vec<_> =
-            generated.iter().map(|it| (it.listing().generated_file(), it.documents())).collect();
         let grants = Plain::map(generated.iter().flat_map(|it| it.grants()));
-        files.push((settings::FILE.to_owned(), Plain::map([("access", grants)]).to_json()));
-        let project = Self::open_with(&start, &files)?;
+        let grants = (settings::FILE.to_owned(), Plain::map([("access", grants)]).to_json());
+        let project = Self::open_with(&start, &[grants])?;
+        for Listing { name, place, .. } in generated.iter().map(|it| it.listing()) {
+            if let Some(twin) = project.written().find(|it| it.name == name) {
+                let error = Diagnostic::error(format!(
+                    "the deployment `{name}` is also defined at {place}"
+                ));
+                return Err(error.at(&twin.place).hint("rename or remove one of them").into());
+            }
+        }
         Ok(Self { front_end: Some(front_end), generated, front_end_errors, ..project })
     }
 
@@ -130,10 +131,7 @@ impl Project {
 
     /// The deployments in the operator's documents.
     fn written(&self) -> impl Iterator<Item = Listing> {
-        let in_memory: BTreeSet<_> =
-            self.generated.iter().map(|it| it.listing().generated_file()).collect();
-        let all = self.library.runnable();
-        all.filter(move |found| !in_memory.contains(&*found.place.file)).map(Listing::of)
+        self.library.runnable().map(Listing::of)
     }
 
     /// The front end's deployments.
@@ -197,12 +195,10 @@ impl Project {
         let Some(generated) = self.generated(&listing.name, &listing.place) else {
             return self.load_documents(listing);
         };
-        generated.problems(&self.settings).or(())?;
-        let file = listing.generated_file();
-        let found = self.library.runnable().find(|found| *found.place.file == file);
-        let mut deployment = self.load_documents(&found.map_or(listing.clone(), Listing::of))?;
-        generated.restore(&mut deployment);
-        Ok(deployment)
+        let (mut problems, deployment) =
+            (generated.problems(&self.settings), generated.deployment());
+        self.settings.check_deployment(&deployment.name, &names_in(&deployment), &mut problems);
+        problems.or(Deployment { set_env: self.settings.set_env(&deployment.name), ..deployment })
     }
 
     fn load_documents(&self, listing: &Listing) -> Result<Deployment, Diagnostics> {
@@ -265,12 +261,18 @@ impl Project {
 
     fn check_stage_settings(&self, problems: &mut Diagnostics) {
         let mut access_keys = Some(BTreeSet::new());
-        for found in self.library.runnable() {
-            // A deployment that does not load may have any names.
-            let names = lower::stage_names(&self.library, found);
-            names
-                .iter()
-                .for_each(|names| self.settings.check_deployment(&found.name, names, problems));
+        // A deployment that does not load may have any names.
+        let written = self
+            .library
+            .runnable()
+            .map(|it| (it.name.clone(), lower::stage_names(&self.library, it)));
+        let generated = self
+            .generated
+            .iter()
+            .map(|it| it.deployment())
+            .map(|it| (it.name.clone(), Some(names_in(&it))));
+        for (name, names) in written.chain(generated) {
+            names.iter().for_each(|names| self.settings.check_deployment(&name, names, problems));
             access_keys = access_keys.zip(names).map(|(mut keys, names)| {
                 keys.extend(names.access_keys);
                 keys
@@ -282,11 +284,20 @@ impl Project {
     fn has_deployment(&self, name: &str) -> bool {
         self.library.named(Kind::Deployment, name).is_some_and(|found| found.is_runnable())
             || self.library.runnable().any(|found| found.name == name)
+            || self.lowered().any(|listing| listing.name == name)
     }
 
     fn no_such_deployment(&self, name: &str, place: &Place) -> Diagnostic {
         Diagnostic::error(format!("there is no deployment `{name}`"))
             .at(place)
             .suggest(name, self.library.runnable().map(|found| found.name.as_str()))
+    }
+}
+
+fn names_in(deployment: &Deployment) -> settings::StageNames {
+    let stages = || deployment.stages.iter();
+    settings::StageNames {
+        stages: stages().map(|stage| stage.name.clone()).collect(),
+        access_keys: stages().map(|stage| stage.access_key().to_owned()).collect(),
     }
 }

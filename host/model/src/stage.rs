@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::time::Duration;
 
 use indexmap::IndexMap;
+use serde::{Deserialize, Serialize};
 
 use crate::{Node, Place, Step};
 
@@ -70,7 +71,8 @@ pub struct SecretGrant {
 }
 
 /// Which further secrets a stage with a built-in deployer gets.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Beyond {
     /// It has a `secrets:` list.
     #[default]
@@ -134,7 +136,7 @@ pub const PHASES: [&str; 7] = [
 ];
 
 /// A phase of the deployment's `lifecycle` that runs around a deploy, a stage or an apply.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Hook {
     RunBefore,
     RunAfter,

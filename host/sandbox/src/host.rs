@@ -6,16 +6,18 @@ use std::sync::Arc;
 use cofferdam_exec::{Masker, Runner};
 use cofferdam_model::{Ambient, Project, Secret, Value};
 
+use crate::Key;
 use crate::grant::Installations;
+use crate::sources::StateFiles;
 
 pub struct Host {
     pub layout: Layout,
     pub ambient: Ambient,
     pub masker: Arc<Masker>,
     pub runner: Arc<Runner>,
-    /// Keys every stored hash, so that one cannot be used to test guesses at a secret.
-    pub key: [u8; 32],
+    pub key: Key,
     pub(crate) installations: Installations,
+    pub(crate) state_files: StateFiles,
 }
 
 impl Host {
@@ -24,14 +26,22 @@ impl Host {
         ambient: Ambient,
         masker: Arc<Masker>,
         runner: Arc<Runner>,
-        key: [u8; 32],
+        key: Key,
     ) -> Self {
-        Self { layout, ambient, masker, runner, key, installations: Installations::default() }
+        Self {
+            layout,
+            ambient,
+            masker,
+            runner,
+            key,
+            installations: Installations::default(),
+            state_files: StateFiles::default(),
+        }
     }
 
     /// A hash that may be stored.
     pub fn digest(&self, value: &Value) -> String {
-        blake3::keyed_hash(&self.key, Secret::expose_all(value).to_json().as_bytes()).to_string()
+        blake3::keyed_hash(&self.key.0, Secret::expose_all(value).to_json().as_bytes()).to_string()
     }
 
     /// Text from a deployer, made fit to show and store.
@@ -82,6 +92,11 @@ impl Layout {
     /// The part that the tool may write.
     pub fn tool_state(&self, deployment: &str, stage: &str) -> PathBuf {
         self.stage_state(deployment, stage).join("tool")
+    }
+
+    /// Holds the files that the stage's tools wrote in its folder.
+    pub fn kept(&self, deployment: &str, stage: &str) -> PathBuf {
+        self.stage_state(deployment, stage).join("written")
     }
 
     pub fn runs(&self) -> PathBuf {

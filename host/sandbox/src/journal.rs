@@ -2,7 +2,7 @@
 
 use cofferdam_exec::Enforcement;
 use cofferdam_model::Step;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 /// One stage's view of the run's record. It masks all that it is given.
 pub trait Journal: Send + Sync {
@@ -19,28 +19,28 @@ pub enum Level {
     Warning,
 }
 
-#[derive(Serialize)]
+#[derive(Clone, Serialize, Deserialize)]
 #[serde(tag = "event", rename_all = "snake_case")]
-pub enum Event<'a> {
+pub enum Event {
     Request {
         step: Step,
-        capability: &'a str,
-        subject: &'a str,
-        decision: &'a str,
+        capability: String,
+        subject: String,
+        decision: String,
         #[serde(skip_serializing_if = "Option::is_none")]
-        reason: Option<&'a str>,
+        reason: Option<String>,
     },
     ProcessStarting {
         step: Step,
-        argv: Vec<&'a str>,
-        dir: &'a std::path::Path,
+        argv: Vec<String>,
+        dir: std::path::PathBuf,
         /// Names only.
-        env: Vec<&'a str>,
+        env: Vec<String>,
         network: bool,
     },
     ProcessEnded {
         step: Step,
         code: i32,
-        enforced: &'a Enforcement,
+        enforced: Enforcement,
     },
 }

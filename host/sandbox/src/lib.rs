@@ -16,6 +16,7 @@ mod inputs;
 mod instance;
 mod journal;
 mod limits;
+mod made_from;
 mod manifest;
 mod outputs;
 mod prepare;
@@ -27,17 +28,19 @@ mod sources;
 mod steps;
 mod wasi;
 
-pub use folder::{PlacedFile, placed_files, replace_file};
+pub use folder::{Kept, Placed, PlacedFile, hash_of, replace_file, replace_with};
 pub use grant::Lacking;
 pub use host::{Host, Layout};
 pub use inputs::Fetched;
-pub use instance::{Binding, Input, Instance, Memo, Proposal, ProposedModule, Tool};
+pub use instance::{Binding, Instance, Memo, Proposal, ProposedModule, Tool};
 pub use journal::{Event, Journal, Level};
 pub use limits::COMPONENT_BYTES;
+pub use made_from::{Fact, Facts, Key, MadeFrom, Part, Purpose, Whole, Written, describe_changes};
 pub use manifest::{Manifest, is_name};
-pub use outputs::{Outputs, Pending};
+pub use outputs::{Output, Outputs};
 pub use review::Review;
 pub use runtime::{Deployer, Runtime, Trust, digest_of};
+pub use sources::{Extent, walk};
 pub use steps::{
     Action, Change, Effect, Executed, Footprint, Plan, State, StateHome, StepError, Verdict,
 };

@@ -6,34 +6,89 @@ use cofferdam_exec::Masker;
 use cofferdam_model::{Secret, Value};
 use cofferdam_value::Plain;
 use indexmap::IndexMap;
+use serde::{Deserialize, Serialize};
 
 use crate::capture::seal_known_secrets;
 use crate::{Trust, limits};
 
-#[derive(Clone, Debug)]
+/// What a stage hands to those after it.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Outputs {
     pub stage: String,
     pub trust: Trust,
+    pub values: IndexMap<String, Output>,
+    /// Not even the names of its outputs are all known.
+    pub may_give_more: bool,
+    /// The stage may yet be applied, and then write its files anew.
+    pub may_be_applied: bool,
+    /// The files that it writes in the project itself.
+    pub wrote: BTreeSet<String>,
+}
+
+/// Stored, it holds no secret: a sensitive one that is `Known` comes back as `NotKept`.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(from = "Option<Stored>", into = "Option<Stored>")]
+pub enum Output {
     /// A sensitive one has a secret in it.
-    pub values: IndexMap<String, Value>,
-    pub pending: Pending,
+    Known(Value),
+    /// A sensitive one, masked, that only its tool can give again.
+    NotKept(Plain),
+    /// The stage's next apply may add, change or remove it.
+    Pending,
 }
 
-/// The outputs that the stage's next apply may add, change or remove.
-#[derive(Clone, Debug, PartialEq)]
-pub enum Pending {
-    These(BTreeSet<String>),
-    /// Not even their names are known.
-    All,
+#[derive(Serialize, Deserialize)]
+struct Stored {
+    value: Plain,
+    sensitive: bool,
 }
 
-impl Pending {
-    pub const NONE: Self = Self::These(BTreeSet::new());
-
-    pub fn includes(&self, name: &str) -> bool {
+impl Output {
+    /// As it may be stored.
+    pub fn kept(&self) -> Self {
         match self {
-            Self::These(names) => names.contains(name),
-            Self::All => true,
+            Self::Known(value) if value.has_secret() => Self::NotKept(value.masked()),
+            other => other.clone(),
+        }
+    }
+
+    pub fn is_sensitive(&self) -> bool {
+        matches!(self.kept(), Self::NotKept(_))
+    }
+
+    /// `None` while it is pending.
+    pub fn masked(&self) -> Option<Plain> {
+        match self {
+            Self::Known(value) => Some(value.masked()),
+            Self::NotKept(masked) => Some(masked.clone()),
+            Self::Pending => None,
+        }
+    }
+}
+
+impl PartialEq for Output {
+    fn eq(&self, other: &Self) -> bool {
+        let exposed = |value: &Value| (value.has_secret(), Secret::expose_all(value));
+        match (self, other) {
+            (Self::Known(one), Self::Known(other)) => exposed(one) == exposed(other),
+            (Self::NotKept(one), Self::NotKept(other)) => one == other,
+            (one, other) => matches!((one, other), (Self::Pending, Self::Pending)),
+        }
+    }
+}
+
+impl From<Output> for Option<Stored> {
+    fn from(output: Output) -> Self {
+        Some(Stored { value: output.masked()?, sensitive: output.is_sensitive() })
+    }
+}
+
+impl From<Option<Stored>> for Output {
+    fn from(stored: Option<Stored>) -> Self {
+        match stored {
+            Some(Stored { value, sensitive: true }) => Self::NotKept(value),
+            Some(Stored { value, .. }) => Self::Known(value.widen()),
+            None => Self::Pending,
         }
     }
 }

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::Context;
+use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 use wasmtime::component::{HasSelf, Linker};
 use wasmtime::{Config, Engine};
@@ -22,9 +23,10 @@ pub struct Runtime {
 }
 
 /// Decides only what a deployer is granted by default. Both kinds meet the same broker.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub enum Trust {
     BuiltIn,
+    #[default]
     ThirdParty,
 }
 
@@ -38,7 +40,15 @@ pub struct Deployer {
 
 impl Runtime {
     pub fn new(code_cache: Option<PathBuf>) -> anyhow::Result<Self> {
-        let engine = Engine::new(Config::new().epoch_interruption(true)).map_err(plain)?;
+        let mut config = Config::new();
+        // Each instance otherwise reserves 4 GiB of addresses, which spares its code a check.
+        if rustix::process::getrlimit(rustix::process::Resource::As).current.is_some() {
+            config
+                .memory_reservation(0)
+                .memory_reservation_for_growth(16 << 20)
+                .memory_guard_size(0);
+        }
+        let engine = Engine::new(config.epoch_interruption(true)).map_err(plain)?;
         let mut linker = Linker::new(&engine);
         bindings::Deployer::add_to_linker::<_, HasSelf<_>>(&mut linker, |broker| broker)
             .map_err(plain)?;

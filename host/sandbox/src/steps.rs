@@ -32,7 +32,7 @@ pub struct Plan {
     pub native: Option<Secret>,
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(tag = "verdict", rename_all = "snake_case")]
 pub enum Verdict {
     Unchanged,

@@ -37,7 +37,7 @@ pub struct DeployArgs {
     pub yes: bool,
     /// Apply this reviewed plan, if all that it was made from still holds
     #[arg(long, value_name = "FILE")]
-    #[arg(conflicts_with_all = ["all", "stages", "scope", "changed", "changed_since", "resume", "arguments"])]
+    #[arg(conflicts_with_all = ["all", "stages", "scope", "changed", "changed_since", "resume"])]
     pub plan: Option<PathBuf>,
     /// Only the stages that the latest deploy did not finish, or that have changed since
     #[arg(long, conflicts_with_all = ["changed", "changed_since"])]

@@ -1,8 +1,10 @@
 //! The `audit` commands.
 
-use cofferdam_engine::{Engine, Failure, Integrity, Outcome};
+use cofferdam_engine::{AuditEvent, Engine, Failure, Integrity, Outcome, RunStarted};
 use cofferdam_exec::printable;
-use serde_json::{Value as Json, json};
+use cofferdam_sandbox::{Event, Verdict};
+use serde::Deserialize;
+use serde_json::json;
 
 use super::history::commit;
 use crate::args::AuditCommand;
@@ -29,10 +31,15 @@ pub fn dispatch(
             let (entries, verification) =
                 (engine.audit_entries(&run)?, engine.verify_audit(&run, None));
             let lines = entries.iter().filter_map(|entry| {
-                let time = text(&entry["time"]);
+                let time = entry["time"].as_str().unwrap_or_default();
                 let stage =
                     entry["stage"].as_str().map(|stage| format!("[{stage}] ")).unwrap_or_default();
-                let sentence = sentence(entry, terminal.verbose)?.replace('\n', "\n            ");
+                let sentence = match AuditEvent::deserialize(entry) {
+                    Ok(event) => sentence(event, time, terminal.verbose)?,
+                    Err(_) if entry.is_null() => "an entry that cannot be read".to_owned(),
+                    Err(_) => entry.to_string(),
+                };
+                let sentence = sentence.replace('\n', "\n            ");
                 Some(format!("{}  {stage}{sentence}\n", time.get(11..19).unwrap_or("--:--:--")))
             });
             let shown = printable(&format!("{}\n{verification}\n", lines.collect::<String>()));
@@ -45,105 +52,63 @@ pub fn dispatch(
     }
 }
 
-fn text(json: &Json) -> String {
-    json.as_str().map_or_else(|| json.to_string(), str::to_owned)
-}
-
-fn each(json: &Json) -> impl Iterator<Item = &Json> {
-    json.as_array().into_iter().flatten()
-}
-
 /// `None` for routine entries, unless `verbose`.
-fn sentence(entry: &Json, verbose: bool) -> Option<String> {
-    let field = |key: &str| text(&entry[key]);
-    Some(match entry["event"].as_str().unwrap_or_default() {
-        "run_started" => opening(entry),
-        "request" if entry["decision"] == "refused" => {
-            format!("REFUSED {} {}: {}", field("capability"), field("subject"), field("reason"))
+fn sentence(event: AuditEvent, time: &str, verbose: bool) -> Option<String> {
+    Some(match event {
+        AuditEvent::RunStarted(started) => opening(&started, time),
+        AuditEvent::Broker(Event::Request { capability, subject, decision, reason, .. }) => {
+            match &*decision {
+                "refused" => {
+                    format!("REFUSED {capability} {subject}: {}", reason.unwrap_or_default())
+                }
+                _ => verbose.then(|| format!("{capability} {subject}: {decision}"))?,
+            }
         }
-        "request" if verbose => {
-            format!("{} {}: {}", field("capability"), field("subject"), field("decision"))
+        AuditEvent::Broker(Event::ProcessStarting { step, argv, .. }) => {
+            format!("{step}: $ {}", argv.join(" "))
         }
-        "step_started" if verbose => format!("begins {}", field("step")),
-        "request" | "step_started" => return None,
-        "step_cached" => format!("{} is skipped: nothing has changed", field("step")),
-        "process_starting" => format!(
-            "{}: $ {}",
-            field("step"),
-            each(&entry["argv"]).map(text).collect::<Vec<_>>().join(" ")
-        ),
-        "process_ended" => {
-            let seccomp =
-                if entry["enforced"]["seccomp"] == true { "seccomp" } else { "no seccomp" };
-            format!(
-                "exit {} (Landlock ABI {}, {seccomp})",
-                field("code"),
-                entry["enforced"]["landlock_abi"]
-            )
+        AuditEvent::Broker(Event::ProcessEnded { code, enforced, .. }) => {
+            let seccomp = if enforced.seccomp { "seccomp" } else { "no seccomp" };
+            format!("exit {code} (Landlock ABI {}, {seccomp})", enforced.landlock_abi)
         }
-        "planned" | "planned_ahead" => {
-            let changes = each(&entry["plan"]["changes"])
-                .map(|it| format!("\n{} {}", text(&it["action"]), text(&it["address"])));
-            format!(
-                "plan: {}{}",
-                text(&entry["plan"]["verdict"]).replace('_', " "),
-                changes.collect::<String>()
-            )
+        AuditEvent::StepStarted { step } => verbose.then(|| format!("begins {step}"))?,
+        AuditEvent::StepCached { step } => format!("{step} is skipped: nothing has changed"),
+        AuditEvent::Planned { plan, .. } | AuditEvent::PlannedAhead { plan } => match plan {
+            Verdict::Unchanged => "plan: unchanged".to_owned(),
+            Verdict::CannotTell => "plan: cannot tell".to_owned(),
+            Verdict::Changes { changes, .. } => {
+                changes.iter().fold("plan: changes".to_owned(), |text, it| {
+                    format!("{text}\n{} {}", it.action, it.address)
+                })
+            }
+        },
+        AuditEvent::Policy { gate, policy, result } => {
+            let verdict = if result.denials.is_empty() { "allows" } else { "denies" };
+            let denials = result.denials.iter().map(|it| format!("\ndenied: {it}"));
+            let reasons: String = denials
+                .chain(result.warnings.iter().map(|it| format!("\nwarning: {it}")))
+                .collect();
+            format!("the policy {policy} {verdict} the {gate}{reasons}")
         }
-        "policy" => {
-            let said = |key, word| {
-                each(&entry["result"][key]).map(move |it| format!("\n{word}: {}", text(it)))
-            };
-            let verdict = if each(&entry["result"]["denials"]).next().is_some() {
-                "denies"
-            } else {
-                "allows"
-            };
-            let reasons: String =
-                said("denials", "denied").chain(said("warnings", "warning")).collect();
-            format!("the policy {} {verdict} the {}{reasons}", field("policy"), field("gate"))
+        AuditEvent::HookStarted { hook } => format!("runs the hook {hook}"),
+        AuditEvent::HealthCheck { name, target } => format!("checks {name} at {target}"),
+        AuditEvent::StateAdopted { what } => what,
+        AuditEvent::StageEnded { status, error: Some(error) } => {
+            format!("{status}: {}", error.message)
         }
-        "hook_started" => format!("runs the hook {}", field("hook")),
-        "health_check" => format!("checks {} at {}", field("name"), field("target")),
-        "state_adopted" => field("what"),
-        "stage_ended" => {
-            field("status")
-                + &entry["error"]["message"]
-                    .as_str()
-                    .map(|it| format!(": {it}"))
-                    .unwrap_or_default()
-        }
-        "run_ended" => format!("ended: {}", field("outcome")),
-        "" => "an entry that cannot be read".to_owned(),
-        _ => entry.to_string(),
+        AuditEvent::StageEnded { status, .. } => status.to_string(),
+        AuditEvent::RunEnded { outcome } => format!("ended: {outcome}"),
     })
 }
 
-fn opening(entry: &Json) -> String {
-    let field = |key: &str| text(&entry[key]);
-    let mut sentence = format!(
-        "{} {} by {}, on {:.10}",
-        field("command"),
-        field("deployment"),
-        field("user"),
-        field("time")
-    );
-    sentence.extend(entry["ci_actor"].as_str().map(|actor| format!("\nstarted by {actor}")));
-    sentence.extend(
-        serde_json::from_value(entry["commit"].clone())
-            .ok()
-            .map(|it| format!("\ncommit {}", commit(Some(&it)))),
-    );
-    sentence
-        .extend(entry["reviewed_plan"].as_str().map(|digest| format!("\nreviewed plan {digest}")));
-    for (key, kind) in [("deployers", "deployer"), ("policies", "policy")] {
-        sentence.extend(
-            entry[key]
-                .as_object()
-                .into_iter()
-                .flatten()
-                .map(|(name, it)| format!("\n{kind} {name} {}", text(it))),
-        );
+fn opening(started: &RunStarted, time: &str) -> String {
+    let RunStarted { command, deployment, user, .. } = started;
+    let mut sentence = format!("{command} {deployment} by {user}, on {time:.10}");
+    sentence.extend(started.ci_actor.iter().map(|actor| format!("\nstarted by {actor}")));
+    sentence.extend(started.commit.iter().map(|it| format!("\ncommit {}", commit(Some(it)))));
+    sentence.extend(started.reviewed_plan.iter().map(|digest| format!("\nreviewed plan {digest}")));
+    for (kind, digests) in [("deployer", &started.deployers), ("policy", &started.policies)] {
+        sentence.extend(digests.iter().map(|(name, digest)| format!("\n{kind} {name} {digest}")));
     }
     sentence
 }

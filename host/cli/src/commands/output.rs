@@ -5,6 +5,7 @@ use std::sync::Arc;
 use cofferdam_engine::{Failure, Goal, Outcome, Request, unknown};
 use cofferdam_exec::printable;
 use cofferdam_model::{Deployment, Diagnostic, Secret};
+use cofferdam_sandbox::Output;
 use cofferdam_value::Plain;
 use serde::Serialize;
 
@@ -51,7 +52,10 @@ pub fn show(
         let known: Vec<_> = outputs.map(|(name, _)| name.as_str()).collect();
         return Err(Failure::new(Outcome::Failed, unknown("output", key, &known)));
     };
-    let shown = if reveal { Secret::expose_all(value) } else { value.masked() };
-    let one = One { stage, key, value: &shown, sensitive: value.has_secret() };
+    let shown = match value {
+        Output::Known(value) if reveal => Secret::expose_all(value),
+        other => other.masked().unwrap_or_default(),
+    };
+    let one = One { stage, key, value: &shown, sensitive: value.is_sensitive() };
     Ok(runs.terminal.exact_result(Outcome::Done, &one, shown.to_text() + "\n"))
 }

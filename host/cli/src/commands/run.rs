@@ -95,7 +95,7 @@ impl Runs<'_> {
             .or(plan.as_ref().map(|plan| plan.deployment.as_str()));
         let deployment = self.engine.load(name)?;
         if let Some(plan) = &plan {
-            request.arguments.clone_from(&plan.arguments);
+            request.arguments = plan.arguments(&request.arguments)?;
         }
         let is_confirmed = args.yes || plan.is_some();
         let report = self.run(deployment, Request { plan, ..request }, is_confirmed)?;

@@ -2,7 +2,7 @@
 
 use cofferdam_engine::{Outcome, Report, Status};
 use cofferdam_exec::printable;
-use cofferdam_model::Value;
+use cofferdam_sandbox::Output;
 use cofferdam_sandbox::Verdict;
 use cofferdam_value::IndexMap;
 
@@ -81,10 +81,12 @@ pub fn plan(style: Style, verdict: &Verdict, target: &IndexMap<String, String>) 
 }
 
 /// A line for each output, with its value as JSON so that its type shows.
-pub fn output_lines(prefix: &str, outputs: &IndexMap<String, Value>) -> String {
-    let shown = |value: &Value| match value {
-        Value::Secret(_) => "*** (sensitive)".to_owned(),
-        other => other.masked().to_json(),
+pub fn output_lines(prefix: &str, outputs: &IndexMap<String, Output>) -> String {
+    let shown = |output: &Output| match output.masked().unwrap_or_default() {
+        masked if output.is_sensitive() && masked.as_str() == Some("***") => {
+            "*** (sensitive)".to_owned()
+        }
+        masked => masked.to_json(),
     };
     outputs.iter().map(|(name, value)| format!("{prefix}{name} = {}\n", shown(value))).collect()
 }

@@ -8,7 +8,7 @@ use serde_json::Value as Json;
 
 use super::verify::verify;
 use super::{FILE, Verification};
-use crate::state::{Deployed, Progress, Record, folders};
+use crate::ledger::{Deployed, Ledger, Progress, folders};
 use crate::{Engine, Failure, Outcome};
 
 #[derive(Serialize)]
@@ -89,19 +89,18 @@ impl Engine {
 
     /// What the runs from this folder have left deployed.
     pub fn status(&self, deployment: &Deployment) -> Result<Vec<StageStatus>, Failure> {
-        let layout = self.layout();
+        let ledger = self.ledger();
         let current: Vec<_> = deployment.stages.iter().map(|stage| stage.name.clone()).collect();
-        let former = folders(&layout.states().join(&deployment.name))?
-            .into_iter()
-            .filter(|it| !current.contains(it));
+        let former =
+            ledger.stages(&deployment.name)?.into_iter().filter(|it| !current.contains(it));
         let mut statuses = Vec::new();
         for name in current.iter().cloned().chain(former) {
-            let record = Record::load(&layout.stage_state(&deployment.name, &name))?;
+            let record = ledger.record(&deployment.name, &name)?;
             let state = match (record.progress, current.contains(&name)) {
                 (Some(Progress::Deployed | Progress::Started), false) => "orphaned",
                 (_, false) => continue,
-                (Some(Progress::Deployed), _) => "deployed",
-                (Some(Progress::Started), _) => "incomplete",
+                (Some(Progress::Deployed), _) if !record.owes_hook => "deployed",
+                (Some(Progress::Deployed | Progress::Started), _) => "incomplete",
                 (Some(Progress::Destroyed), _) => "destroyed",
                 (None, _) => "not deployed",
             };

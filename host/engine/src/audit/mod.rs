@@ -1,10 +1,12 @@
 //! A run's record, `audit.jsonl`: one JSON object a line, each chained to the one before by hash.
 
 mod chain;
+mod event;
 mod history;
 mod verify;
 
 pub use chain::Chain;
+pub use event::{AuditEvent, FetchedRemote, Ruling, RunStarted};
 pub use history::{PastRun, StageStatus};
 pub use verify::{Integrity, Verification};
 

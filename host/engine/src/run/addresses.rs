@@ -5,13 +5,15 @@ use std::collections::HashMap;
 use cofferdam_model::Diagnostic;
 
 use super::Run;
-use crate::state::{Record, Target};
+use crate::ledger::{Ledger, Target};
+use crate::stage::Home;
 
 impl Run<'_> {
     /// The stages whose address is also another's, in this deployment or any other.
     pub(super) fn shared_addresses(&self) -> Vec<(usize, Diagnostic)> {
-        let ours: Vec<_> =
-            (0..self.parts.len()).filter_map(|index| Some((index, self.address(index)?))).collect();
+        let ours: Vec<_> = (0..self.members.len())
+            .filter_map(|index| Some((index, self.address(index)?)))
+            .collect();
         if ours.is_empty() {
             return Vec::new();
         }
@@ -40,7 +42,7 @@ impl Run<'_> {
     /// The same for one stage, whose address could not be told until its turn.
     pub(super) fn check_late_address(&self, index: usize) -> Result<(), Diagnostic> {
         let Some(address) = self.address(index) else { return Ok(()) };
-        let sibling = (0..self.parts.len())
+        let sibling = (0..self.members.len())
             .filter(|other| self.state_owner(*other) != self.state_owner(index))
             .find(|other| self.address(*other) == Some(address));
         let sibling =
@@ -52,8 +54,8 @@ impl Run<'_> {
     }
 
     fn address(&self, index: usize) -> Option<&str> {
-        match self.parts[index].target.get()? {
-            Some(Target::Remote { address, .. }) => Some(address),
+        match self.members[index].home.get()? {
+            Home::At(Target::Remote { address, .. }) => Some(address),
             _ => None,
         }
     }
@@ -73,19 +75,21 @@ impl Run<'_> {
             };
             for (index, stage) in other.deployment.stages.iter().enumerate() {
                 if let Ok(footprint) =
-                    other.instantiate(index).and_then(|mut it| it.validate_workspace())
+                    cofferdam_sandbox::Instance::new(other.binding_before_run(index))
+                        .and_then(|mut it| it.validate_workspace())
                 {
-                    other.note_target(index, &footprint);
+                    other.note_home(index, &footprint);
                 }
-                let recorded = || match Record::load(
-                    &self.host.layout.stage_state(&listing.name, &stage.name),
-                ) {
-                    Ok(record) if record.is_live() => record.target,
-                    _ => None,
+                let target = match other.members[index].home.get() {
+                    Some(Home::At(target)) => Some(target.clone()),
+                    _ => self
+                        .ledger
+                        .record(&listing.name, &stage.name)
+                        .ok()
+                        .filter(|it| it.is_live())
+                        .and_then(|it| it.target),
                 };
-                if let Some(Target::Remote { address, .. }) =
-                    other.parts[index].target.get().cloned().flatten().or_else(recorded)
-                {
+                if let Some(Target::Remote { address, .. }) = target {
                     owners.insert(address, format!("{}/{}", listing.name, stage.name));
                 }
             }

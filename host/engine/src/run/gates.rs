@@ -9,6 +9,7 @@ use cofferdam_value::Plain;
 use serde_json::{Value as Json, json};
 
 use super::Run;
+use crate::audit::{AuditEvent, Ruling};
 use crate::{Failure, Outcome};
 
 impl Run<'_> {
@@ -34,7 +35,7 @@ impl Run<'_> {
         Ok(())
     }
 
-    pub(super) fn policy_digests(&self) -> Json {
+    pub(super) fn policy_digests(&self) -> indexmap::IndexMap<String, String> {
         let files = self.policies.iter().flat_map(|policy| &policy.sources);
         files.map(|(name, text)| (name.clone(), digest_of(text.as_bytes()))).collect()
     }
@@ -80,7 +81,14 @@ impl Run<'_> {
         let mut denials = Vec::new();
         for policy in policies {
             let judgement = policy.judge(gate, &input);
-            subject.log.note(&json!({"event": "policy", "gate": gate, "policy": policy.name, "result": judgement}))?;
+            subject.log.note(&AuditEvent::Policy {
+                gate: json!(gate).as_str().unwrap_or_default().to_owned(),
+                policy: policy.name.clone(),
+                result: Ruling {
+                    denials: judgement.denials.clone(),
+                    warnings: judgement.warnings.clone(),
+                },
+            })?;
             judgement
                 .warnings
                 .iter()
@@ -125,8 +133,8 @@ impl Run<'_> {
     }
 
     pub(super) fn subject<'a>(&'a self, index: usize, instance: &'a Instance) -> Subject<'a> {
-        let part = &self.parts[index];
-        Subject { stage: self.stage(index), deployer: &part.deployer, instance, log: &part.log }
+        let member = &self.members[index];
+        Subject { stage: self.stage(index), deployer: &member.deployer, instance, log: &member.log }
     }
 }
 

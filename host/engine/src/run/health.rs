@@ -1,42 +1,49 @@
 //! A stage's health checks, which must pass once it is deployed.
 
 use std::net::{TcpStream, ToSocketAddrs};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use anyhow::{anyhow, ensure};
 use cofferdam_model::{Diagnostic, HealthCheck, Probe, Secret};
-use cofferdam_sandbox::{Instance, Journal, Level, StepError};
-use serde_json::json;
+use cofferdam_sandbox::{Instance, Journal, Level, Outputs, StepError};
 
-use super::turn::{Stepped, Turn};
+use super::Run;
+use crate::audit::AuditEvent;
 use crate::http;
+use crate::stage::Stepped;
 
 const BETWEEN_TRIES: Duration = Duration::from_millis(250);
 /// So that an interrupt is noticed, and one stalled try does not use up all the time.
 const LONGEST_TRY: Duration = Duration::from_secs(10);
 
-impl Turn<'_> {
-    pub fn check_health(&self) -> Stepped<()> {
-        if self.stage.health_checks.is_empty() {
-            return Ok(());
-        }
-        let instance = Instance::new(self.run.binding(self.index, self.upstream_and_own()))?;
-        for check in &self.stage.health_checks {
+impl Run<'_> {
+    pub(super) fn pass_health_checks(
+        &self,
+        index: usize,
+        outputs: Vec<Arc<Outputs>>,
+    ) -> Stepped<()> {
+        let (instance, log) =
+            (Instance::new(self.binding(index, outputs))?, &self.members[index].log);
+        for check in &self.stage(index).health_checks {
             let target = Secret::expose_all(&instance.resolve(&check.target)?).to_text();
-            self.part
-                .log
-                .note(&json!({"event": "health_check", "name": check.name, "target": target}))?;
-            self.await_health(check, &target)?;
-            self.part.log.say(Level::Info, &format!("`{}` is healthy", check.name));
+            log.note(&AuditEvent::HealthCheck {
+                name: check.name.clone(),
+                target: target.clone(),
+            })?;
+            self.await_health(index, check, &target)?;
+            log.say(Level::Info, &format!("`{}` is healthy", check.name));
         }
         Ok(())
     }
 
     /// A service that was just started gets the whole time limit to come up.
-    fn await_health(&self, check: &HealthCheck, target: &str) -> Stepped<()> {
+    fn await_health(&self, index: usize, check: &HealthCheck, target: &str) -> Stepped<()> {
         let deadline = Instant::now() + check.timeout;
         loop {
-            self.go_on()?;
+            if self.host_of(index).runner.is_interrupted() {
+                return Err(StepError::Cancelled);
+            }
             let left = deadline.saturating_duration_since(Instant::now());
             match probe(&check.probe, target, left.clamp(BETWEEN_TRIES, LONGEST_TRY)) {
                 Ok(()) => return Ok(()),
@@ -45,7 +52,7 @@ impl Turn<'_> {
                     let message =
                         format!("the health check `{}` of {target} failed: {cause:#}", check.name);
                     return Err(StepError::Failed(
-                        Diagnostic::error(self.run.host.masker.mask(&message)).at(&check.place),
+                        Diagnostic::error(self.host.masker.mask(&message)).at(&check.place),
                     ));
                 }
             }

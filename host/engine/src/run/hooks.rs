@@ -3,19 +3,18 @@
 use std::sync::Arc;
 
 use cofferdam_model::{Hook, Stage, Step};
-use cofferdam_sandbox::{Binding, Instance, Memo, Outputs, Pending, StepError};
-use indexmap::IndexMap;
+use cofferdam_sandbox::{Binding, Facts, Instance, Memo, Outputs, Part, StepError};
 
 use super::Run;
 use super::gates::Subject;
-use super::turn::{Stepped, Turn};
-use crate::StageReport;
+use crate::audit::AuditEvent;
 use crate::run_log::StageLog;
+use crate::stage::Stepped;
 
 impl Run<'_> {
     /// Those that this run may come to.
     pub(super) fn hooks(&self) -> impl Iterator<Item = &Stage> {
-        let selected = self.active().filter(|index| self.parts[*index].is_selected);
+        let selected = self.active().filter(|index| self.members[*index].role.is_asked);
         let all = selected
             .flat_map(|index| self.stage(index).hooks.values())
             .chain(self.deployment.hooks.values());
@@ -53,6 +52,8 @@ impl Run<'_> {
             is_relied_on: false,
             has_former_names: false,
             arguments: Vec::new(),
+            turn_began: None,
+            unreviewed: self.unreviewed()?,
         })?;
         self.judge_stage(&Subject { stage: hook, deployer: &deployer, instance: &instance, log })?;
         instance.validate_workspace()?;
@@ -60,56 +61,52 @@ impl Run<'_> {
         Ok(instance)
     }
 
-    /// Before the run: the stage's hooks, and with the first stage's the run's own.
-    pub(super) fn check_hooks(&self, index: usize) -> Stepped<Vec<Instance>> {
-        let is_first = self.active().find(|it| self.parts[*it].is_selected) == Some(index);
+    /// Before the run: the stage's hooks, and with the first stage's the run's own. Gives their files.
+    pub(super) fn check_hooks(&self, index: usize) -> Stepped<Vec<Part>> {
+        let is_first = self.active().find(|it| self.members[*it].role.is_asked) == Some(index);
         let run_hooks = self.deployment.hooks.values().filter(|_| is_first);
-        let upstream = || {
-            (0..self.parts.len())
-                .map(|it| self.outputs(it, IndexMap::new(), Pending::All))
-                .collect()
-        };
-        let hooks = self.stage(index).hooks.values().chain(run_hooks).filter(|_| self.has_hooks());
-        let checked = hooks.map(|hook| self.checked_hook(hook, upstream(), &self.parts[index].log));
-        checked.filter(|result| !matches!(result, Err(StepError::Waiting(_)))).collect()
+        let mut files = Vec::new();
+        for hook in self.stage(index).hooks.values().chain(run_hooks).filter(|_| self.has_hooks()) {
+            let upstream = (0..self.members.len()).map(|it| self.outputs_to_come(it)).collect();
+            match self.checked_hook(hook, upstream, &self.members[index].log) {
+                Err(StepError::Waiting(_)) => {}
+                checked => files.extend(files_used(&checked?)),
+            }
+        }
+        Ok(files)
     }
 
-    fn carry_out(
+    pub(super) fn carry_out(
         &self,
         which: Hook,
         hook: &Stage,
-        upstream: Vec<Arc<Outputs>>,
+        outputs: Vec<Arc<Outputs>>,
         log: &Arc<StageLog>,
-    ) -> Stepped<()> {
-        log.note(&serde_json::json!({"event": "hook_started", "hook": which.name()}))?;
-        let mut instance = self.checked_hook(hook, upstream, log)?;
+    ) -> Stepped<Vec<Part>> {
+        log.note(&AuditEvent::HookStarted { hook: which.name().to_owned() })?;
+        let mut instance = self.checked_hook(hook, outputs, log)?;
+        self.check_unreviewed_files(&instance)?;
         instance.build()?;
-        instance.apply().map(drop)
+        let applied = instance.apply();
+        instance.keep_written()?;
+        self.accept_written(&Vec::from_iter(instance.wrote().cloned()));
+        applied.map(|_| files_used(&instance))
     }
 
-    /// Runs one of the run's own hooks, which sees every output so far. Gives a report if it fails.
-    pub(super) fn run_hook(&self, which: Hook) -> Option<StageReport> {
-        let hook = self.deployment.hooks.get(&which).filter(|_| self.applies())?;
-        let log = StageLog::new(self.engine, &hook.name, self.log.clone());
-        let upstream =
-            self.parts.iter().filter_map(|part| part.results.outputs.get().cloned()).collect();
-        let error = self.carry_out(which, hook, upstream, &log).err()?;
-        Some(StageReport::new(&hook.name).ended(Err(error), true))
+    /// For a kernel on which no tool can be stopped as it reads.
+    fn check_unreviewed_files(&self, instance: &Instance) -> Stepped<()> {
+        let unreviewed = self.unreviewed()?;
+        match instance.used().iter().filter_map(Part::path).find(|path| unreviewed.contains(*path))
+        {
+            Some(path) => Err(StepError::Refused(crate::failure::stale(&format!(
+                "the source `{path}` changed"
+            )))),
+            None => Ok(()),
+        }
     }
 }
 
-impl Turn<'_> {
-    /// One that comes after sees the stage's own outputs too.
-    pub fn hook(&self, which: Hook) -> Stepped<()> {
-        let Some(hook) = self.stage.hooks.get(&which).filter(|_| self.run.applies()) else {
-            return Ok(());
-        };
-        self.go_on()?;
-        self.run.carry_out(which, hook, self.upstream_and_own(), &self.part.log)
-    }
-
-    pub fn upstream_and_own(&self) -> Vec<Arc<Outputs>> {
-        let own = self.run.outputs(self.index, self.report.outputs.clone(), Pending::NONE);
-        self.upstream.iter().cloned().chain([own]).collect()
-    }
+/// A hook's inputs are not among them: its stage counts all that the hook could see.
+fn files_used(hook: &Instance) -> Vec<Part> {
+    hook.used().into_iter().filter(|part| !matches!(part, Part::Input(_))).collect()
 }

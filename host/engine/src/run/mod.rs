@@ -1,48 +1,39 @@
-//! One run: everything is checked first, and then each stage takes its turn.
+//! One run of real deployers: everything is checked first, and then the scheduler takes over.
 
 mod addresses;
-mod ahead;
-mod changed;
-mod ending;
-mod forward;
 mod gates;
 mod health;
 mod hooks;
 mod named_secrets;
-mod outputs;
 mod preflight;
-mod request;
 mod review;
+mod services;
+mod session;
+mod since;
 mod start;
-mod teardown;
-mod turn;
 
-use std::sync::atomic::AtomicBool;
+use std::collections::BTreeSet;
 use std::sync::{Arc, OnceLock};
 
-use cofferdam_model::{Deployment, Diagnostic, Hook, Stage, StageSettings, Step, Value};
+use cofferdam_model::{Deployment, Diagnostic, Stage, StageSettings};
 use cofferdam_policy::Policy;
-use cofferdam_sandbox::{
-    Binding, Deployer, Fetched, Host, Instance, Memo, Outputs, Pending, StepError,
-};
-use indexmap::IndexMap;
+use cofferdam_sandbox::{Binding, Deployer, Fetched, Host, Outputs};
 
-pub use request::{Goal, Only, Request};
-
-use crate::fingerprint::Fingerprint;
 use crate::git::Commit;
+use crate::ledger::{LocalLedger, Record};
 use crate::lock::Lock;
-use crate::plan_file::ReviewedStage;
 use crate::run_log::{RunLog, StageLog};
-use crate::state::{Finished, Orphan, Record, Target};
-use crate::{Engine, Outcome, Report, StageReport, schedule};
-use request::Consult;
-use turn::Turn;
+use crate::scheduler::{self, Narrowing, Results, Schedule};
+use crate::select::{Outline, Role};
+use crate::stage::Home;
+use crate::state::Orphan;
+use crate::{Engine, Goal, Outcome, Report, Request, StageReport, workers};
 
 pub struct Run<'a> {
     engine: &'a Engine,
     deployment: Arc<Deployment>,
     request: Request,
+    ledger: LocalLedger,
     host: Arc<Host>,
     /// The same, but for its tools outliving a first interrupt.
     cleanup_host: Arc<Host>,
@@ -50,236 +41,148 @@ pub struct Run<'a> {
     /// The outputs that it reads from other deployments.
     foreign: Vec<Arc<Outputs>>,
     /// One for each of the deployment's stages.
-    parts: Vec<Part>,
+    members: Vec<Member>,
     orphans: Vec<Orphan>,
     policies: Vec<Policy>,
-    review: Option<review::Review>,
-    /// The project at the reference of `--changed-since`.
-    baseline: Option<changed::Baseline>,
-    finished: Option<Finished>,
+    review: Option<review::Reviewer>,
+    narrowing: Option<Narrowing>,
     commit: Option<Commit>,
     /// None for a run that only reads.
     log: Option<Arc<RunLog>>,
     lock: Option<Lock>,
-    /// Plans are checked against the reviewed ones, and none is applied.
-    is_rehearsal: bool,
+    /// While these are held, no other run moves the sources that this one fetched.
+    checkouts: Vec<std::fs::File>,
 }
 
-/// A stage's part in the run.
-struct Part {
+struct Member {
     deployer: Arc<Deployer>,
     settings: StageSettings,
-    ancestors: Vec<usize>,
-    is_selected: bool,
-    /// Why it is left out, though it was asked for.
-    disabled: Option<String>,
-    /// Whether a stage that runs will see its outputs.
-    is_needed: bool,
+    outline: Outline,
+    role: Role,
     /// The secrets that its sources name, and its documents do not.
-    named_secrets: std::collections::BTreeSet<String>,
-    consult: Consult,
+    named_secrets: BTreeSet<String>,
     /// As the run found it.
     record: Record,
     log: Arc<StageLog>,
-    /// Where its state is, if that could be told before the run.
-    target: OnceLock<Option<Target>>,
-    address: OnceLock<Value>,
-    /// What it was made from before the run, and of that its own sources.
-    reviewed: OnceLock<(ReviewedStage, Fingerprint)>,
-    /// As far as could be told before the run, it is made from what it was last deployed from.
-    is_as_recorded: AtomicBool,
-    results: Results,
-}
-
-impl Part {
-    fn memo(&self) -> &Memo {
-        self.results.memo.get().unwrap_or(&self.record.memo)
-    }
-}
-
-/// What a stage's turn leaves for later ones.
-#[derive(Default)]
-struct Results {
-    ahead: OnceLock<ahead::Foresight>,
-    /// As a `setup` ahead of its turn left it, if that changed it.
-    memo: OnceLock<Memo>,
-    /// Set just before anything is applied.
-    has_applied: AtomicBool,
-    /// Set once later stages may go on.
-    outputs: OnceLock<Arc<Outputs>>,
-    report: OnceLock<StageReport>,
+    /// Set once it has passed the guards on its state.
+    home: OnceLock<Home>,
 }
 
 impl Run<'_> {
     pub fn execute(mut self) -> Report {
-        let mut hook_failure = None;
-        if self.log.is_none() {
-            self.take_turns();
-        } else if self.preflight() && self.rehearse() {
-            hook_failure = self.run_hook(Hook::RunBefore);
-            if hook_failure.is_none() {
-                self.take_turns();
-                hook_failure =
-                    self.has_gone_well().then(|| self.run_hook(Hook::RunAfter)).flatten();
+        let mut schedule = Schedule {
+            deployment: self.deployment.name.clone(),
+            goal: self.goal(),
+            stages: Vec::new(),
+            hooks: self.deployment.hooks.keys().copied().collect(),
+            narrowing: self.narrowing.take(),
+            is_rehearsal: false,
+        };
+        let results = match self.preflight() {
+            Ok(entries) => {
+                schedule.stages = entries;
+                self.rehearse(&mut schedule).unwrap_or_else(|| self.take_turns(&schedule))
             }
-        }
-        let outputs = self.parts.iter().filter_map(|part| part.results.outputs.get());
+            Err(stopped) => stopped,
+        };
+        let outputs = results.stages.iter().filter_map(|result| result.outputs.as_ref());
         for wanted in outputs.filter(|outputs| self.request.wanted.contains(&outputs.stage)) {
             self.engine.supply(&self.deployment.name, wanted.clone());
         }
-        self.report(hook_failure)
+        self.report(results)
     }
 
-    /// Each stage has three tasks: to plan ahead, which waits for nothing; to set up while its
-    /// parents have their turns; and then its own turn.
-    fn take_turns(&self) {
-        let (stages, jobs) = (&self.deployment.stages, self.request.jobs.get());
-        let turn_of = |index: &usize| 3 * index + 2;
-        let tasks = stages.iter().enumerate().flat_map(|(index, stage)| {
-            let grandparents = stage.after.iter().flat_map(|parent| &stages[*parent].after);
-            [
-                Vec::new(),
-                grandparents.map(turn_of).chain([3 * index]).collect(),
-                stage.after.iter().map(turn_of).chain([3 * index + 1]).collect(),
-            ]
-        });
-        // A stage that is likely to be skipped should not hold up one that has work to do.
-        let can_wait = |task| self.request.only.is_some() && self.is_likely_unchanged(task / 3);
-        schedule::run_by_urgency(&tasks.collect::<Vec<_>>(), jobs, can_wait, |task| {
-            let turn = Turn::new(self, task / 3);
-            match task % 3 {
-                0 => turn.plan_ahead(),
-                1 => turn.set_up_ahead(),
-                _ => turn.forward(),
-            }
-        });
-        if self.goal().is_teardown() {
-            self.warn_of_stranded_stages();
-            let waits_for: Vec<_> = stages.iter().map(|stage| stage.after.clone()).collect();
-            schedule::run(&schedule::reversed(&waits_for), jobs, |index| {
-                Turn::new(self, index).backward()
-            });
-        }
+    fn take_turns(&self, schedule: &Schedule) -> Results {
+        scheduler::run(self, schedule, &|waits_for, can_wait, task| {
+            workers::run_by_urgency(waits_for, self.request.jobs.get(), can_wait, task);
+        })
     }
 
     fn goal(&self) -> Goal {
         self.request.goal
     }
 
-    fn applies(&self) -> bool {
-        self.goal().last_step() == Step::Apply && !self.is_rehearsal
-    }
-
     fn stage(&self, index: usize) -> &Stage {
         &self.deployment.stages[index]
     }
 
-    /// Whether the stage's deployer has anything to do.
-    fn is_active(&self, index: usize) -> bool {
-        let part = &self.parts[index];
-        let is_asked = part.is_selected && part.disabled.is_none();
-        part.consult == Consult::Tool || (is_asked && !matches!(self.goal(), Goal::Output { .. }))
+    fn index_of(&self, stage: &str) -> usize {
+        let index = self.deployment.stages.iter().position(|it| it.name == stage);
+        index.expect("a job is for one of the deployment's stages")
     }
 
+    /// The stages whose deployers have anything to do.
     fn active(&self) -> impl Iterator<Item = usize> {
-        (0..self.parts.len()).filter(|index| self.is_active(*index))
-    }
-
-    fn has_gone_well(&self) -> bool {
-        self.parts
-            .iter()
-            .filter_map(|part| part.results.report.get())
-            .all(|report| report.outcome == Outcome::Done)
+        (0..self.members.len()).filter(|index| self.members[*index].role.is_active)
     }
 
     fn host_of(&self, index: usize) -> &Arc<Host> {
-        if self.parts[index].settings.always { &self.cleanup_host } else { &self.host }
-    }
-
-    fn outputs(
-        &self,
-        index: usize,
-        values: IndexMap<String, Value>,
-        pending: Pending,
-    ) -> Arc<Outputs> {
-        Arc::new(Outputs {
-            stage: self.stage(index).name.clone(),
-            trust: self.parts[index].deployer.trust,
-            values,
-            pending,
-        })
-    }
-
-    /// What a stage sees of those upstream. `otherwise` speaks for one that has given no outputs.
-    fn upstream(
-        &self,
-        index: usize,
-        otherwise: impl Fn(usize) -> Arc<Outputs>,
-    ) -> Vec<Arc<Outputs>> {
-        let given = |it: &usize| {
-            self.parts[*it].results.outputs.get().cloned().unwrap_or_else(|| otherwise(*it))
-        };
-        self.parts[index].ancestors.iter().map(given).collect()
-    }
-
-    /// The folder in which the stage's tools keep their state.
-    fn tool_state(&self, index: usize) -> std::path::PathBuf {
-        self.host.layout.tool_state(&self.deployment.name, self.state_owner(index))
+        if self.members[index].settings.always { &self.cleanup_host } else { &self.host }
     }
 
     fn state_owner(&self, index: usize) -> &str {
-        self.parts[index].deployer.state_owner(self.stage(index))
+        self.members[index].deployer.state_owner(self.stage(index))
     }
 
     fn binding(&self, index: usize, upstream: Vec<Arc<Outputs>>) -> Binding {
-        let part = &self.parts[index];
+        let member = &self.members[index];
+        let is_asked = member.role.is_asked;
         Binding {
             host: self.host_of(index).clone(),
-            deployer: part.deployer.clone(),
+            deployer: member.deployer.clone(),
             deployment: self.deployment.clone(),
             stage: self.with_named_secrets(index),
-            settings: part.settings.clone(),
+            settings: member.settings.clone(),
             fetched: self.fetched.clone(),
             upstream: upstream.into_iter().chain(self.foreign.iter().cloned()).collect(),
-            memo: part.memo().clone(),
-            journal: part.log.clone(),
-            command: if part.is_selected { self.goal().command() } else { "output" },
+            memo: member.record.memo.clone(),
+            journal: member.log.clone(),
+            command: if is_asked { self.goal().command() } else { "output" },
             is_ahead: false,
-            is_relied_on: !part.is_selected && [Goal::Plan, Goal::Deploy].contains(&self.goal()),
-            has_former_names: part.record.has_former_names(),
+            is_relied_on: !is_asked && [Goal::Plan, Goal::Deploy].contains(&self.goal()),
+            has_former_names: member.record.has_former_names(),
             arguments: if self.takes_arguments(index) {
                 self.request.arguments.clone()
             } else {
                 Vec::new()
             },
+            turn_began: None,
+            unreviewed: Arc::default(),
         }
     }
 
     fn takes_arguments(&self, index: usize) -> bool {
-        self.parts[index].is_selected
+        self.members[index].role.is_asked
             && self.request.arguments_for.as_ref().is_none_or(|it| *it == self.stage(index).name)
     }
 
-    /// Before its turn, when the outputs upstream are all still to come.
-    fn instantiate(&self, index: usize) -> Result<Instance, StepError> {
-        Instance::new(self.binding_so_far(index))
+    /// Before any stage has run, each may give any output.
+    fn outputs_to_come(&self, index: usize) -> Arc<Outputs> {
+        let Member { outline, record, .. } = &self.members[index];
+        let (stage, wrote) = (outline.name.clone(), record.wrote.clone());
+        Arc::new(Outputs {
+            stage,
+            trust: outline.trust,
+            may_give_more: true,
+            wrote,
+            ..Outputs::default()
+        })
     }
 
-    /// Stages upstream that have yet to run may give any output.
-    fn binding_so_far(&self, index: usize) -> Binding {
-        let pending = |stage| self.outputs(stage, IndexMap::new(), Pending::All);
-        self.binding(index, self.upstream(index, pending))
+    fn binding_before_run(&self, index: usize) -> Binding {
+        let ancestors = self.members[index].outline.ancestors.iter();
+        self.binding(index, ancestors.map(|it| self.outputs_to_come(*it)).collect())
     }
 
-    fn report(&self, extra: Option<StageReport>) -> Report {
-        let reports = self.parts.iter().zip(&self.deployment.stages).filter_map(|(part, stage)| {
-            part.results
-                .report
-                .get()
-                .cloned()
-                .or_else(|| part.is_selected.then(|| StageReport::new(&stage.name)))
-        });
-        let mut stages: Vec<_> = reports.chain(extra).collect();
+    fn report(&self, results: Results) -> Report {
+        let plan_file = self.plan_file(&results);
+        let reports =
+            results.stages.into_iter().zip(&self.members).filter_map(|(result, member)| {
+                result.report.or_else(|| {
+                    member.role.is_asked.then(|| StageReport::new(&member.outline.name))
+                })
+            });
+        let mut stages: Vec<_> = reports.chain(results.hook).collect();
         if self.goal().is_teardown() {
             stages.reverse();
         }
@@ -289,7 +192,7 @@ impl Run<'_> {
             logs: self.log.as_ref().map(|log| log.folder.clone()),
             audit_hash: None,
             deployment: self.deployment.name.clone(),
-            plan_file: self.plan_file(&stages),
+            plan_file,
             stages,
         };
         match self.log.as_ref().map(|log| log.finish(&report)).transpose() {

@@ -11,9 +11,9 @@ impl Run<'_> {
     /// whether any stage has come to name more.
     pub(super) fn find_named_secrets(&mut self) -> Result<bool, Failure> {
         let mut has_grown = false;
-        for (part, stage) in self.parts.iter_mut().zip(&self.deployment.stages) {
+        for (member, stage) in self.members.iter_mut().zip(&self.deployment.stages) {
             if stage.secrets.beyond != Beyond::ThoseItsSourcesName
-                || part.deployer.trust != Trust::BuiltIn
+                || member.deployer.trust != Trust::BuiltIn
                 || stage.secrets.named.len() == self.deployment.secrets.len()
             {
                 continue;
@@ -24,7 +24,7 @@ impl Run<'_> {
             // What is wrong with the sources is reported when the stage is checked.
             _ = instance.validate_workspace();
             for name in instance.secrets_asked_for() {
-                has_grown |= part.named_secrets.insert(name);
+                has_grown |= member.named_secrets.insert(name);
             }
         }
         Ok(has_grown)
@@ -32,7 +32,7 @@ impl Run<'_> {
 
     pub(super) fn with_named_secrets(&self, index: usize) -> Stage {
         let mut stage = self.stage(index).clone();
-        stage.secrets.named.extend(self.parts[index].named_secrets.iter().cloned());
+        stage.secrets.named.extend(self.members[index].named_secrets.iter().cloned());
         stage
     }
 }

@@ -2,58 +2,77 @@
 
 use std::sync::Arc;
 
-use cofferdam_model::{Deployment, Diagnostic, Step};
-use serde_json::json;
+use cofferdam_model::{Deployment, Diagnostic, Hook, Stage, Step};
+use cofferdam_sandbox::{Deployer, Kept, Key};
 
-use super::request::{Consult, Only};
-use super::{Goal, Part, Request, Run};
+use super::{Member, Run};
+use crate::audit::{AuditEvent, FetchedRemote, RunStarted};
+use crate::ledger::{Ledger, Record};
 use crate::run_log::{RunLog, StageLog, new_id};
-use crate::state::{self, Finished, Record};
-use crate::{Engine, Failure, Outcome, schedule, values};
+use crate::scheduler::Narrowing;
+use crate::select::{Candidate, Outline, Role, select};
+use crate::stage::Services;
+use crate::{Engine, Failure, Goal, Only, Outcome, Request, state, values, workers};
+
+fn outline(stage: &Stage, deployer: &Deployer, ancestors: Vec<usize>, always: bool) -> Outline {
+    let manifest = &deployer.manifest;
+    Outline {
+        name: stage.name.clone(),
+        after: stage.after.clone(),
+        ancestors,
+        continues_on_failure: stage.continues_on_failure,
+        always,
+        listed: stage.steps.clone(),
+        hooks: stage.hooks.keys().copied().collect(),
+        has_health_checks: !stage.health_checks.is_empty(),
+        deployer: stage.deployer.clone(),
+        trust: deployer.trust,
+        supported: manifest.steps.iter().copied().chain([Step::Build]).collect(),
+        caches_setup: manifest.cacheable.contains(&Step::Setup),
+        plan_checks: manifest.plan_checks,
+        runs_ahead: manifest.runs_ahead,
+    }
+}
 
 impl<'a> Run<'a> {
     /// A run that knows only what the documents say, and so can only validate.
     pub fn dry(engine: &'a Engine, deployment: Arc<Deployment>) -> Result<Self, Failure> {
         let waits_for: Vec<_> = deployment.stages.iter().map(|stage| stage.after.clone()).collect();
         let deployers = engine.deployers(&deployment.stages)?;
-        let parts = deployment.stages.iter().zip(deployers).zip(schedule::ancestors(&waits_for));
-        let parts = parts.map(|((stage, deployer), ancestors)| Part {
-            deployer,
-            settings: engine.project.settings.for_stage(&deployment.name, stage),
-            ancestors,
-            is_selected: true,
-            disabled: None,
-            is_needed: false,
-            named_secrets: Default::default(),
-            consult: Consult::Nobody,
-            record: Record::default(),
-            log: StageLog::new(engine, &stage.name, None),
-            target: Default::default(),
-            address: Default::default(),
-            reviewed: Default::default(),
-            is_as_recorded: Default::default(),
-            results: Default::default(),
+        let members = deployment.stages.iter().zip(deployers).zip(workers::ancestors(&waits_for));
+        let members = members.map(|((stage, deployer), ancestors)| {
+            let settings = engine.project.settings.for_stage(&deployment.name, stage);
+            Member {
+                outline: outline(stage, &deployer, ancestors, settings.always),
+                deployer,
+                settings,
+                role: Role { is_asked: true, is_active: true, ..Role::default() },
+                named_secrets: Default::default(),
+                record: Record::default(),
+                log: StageLog::new(engine, &stage.name, None),
+                home: Default::default(),
+            }
         });
         let request = Request::new(Goal::Validate);
-        let (host, cleanup_host) = engine.hosts([0; 32]);
+        let (host, cleanup_host) = engine.hosts(Key::random());
         Ok(Self {
             engine,
-            parts: parts.collect(),
+            members: members.collect(),
             foreign: engine.foreign_outputs(&deployment, &request)?,
             deployment,
             request,
+            ledger: engine.ledger(),
             host,
             cleanup_host,
             fetched: Arc::default(),
             orphans: Vec::new(),
             policies: Vec::new(),
             review: None,
-            baseline: None,
-            finished: None,
+            narrowing: None,
             commit: None,
             log: None,
             lock: None,
-            is_rehearsal: false,
+            checkouts: Vec::new(),
         })
     }
 
@@ -68,10 +87,10 @@ impl<'a> Run<'a> {
             engine.runner.survey_early();
         }
         let mut run = Self { request, ..Self::dry(engine, deployment)? };
-        run.parts
+        run.members
             .iter_mut()
             .zip(selection)
-            .for_each(|(part, is_selected)| part.is_selected = is_selected);
+            .for_each(|(member, is_asked)| member.role.is_asked = is_asked);
         run.check_arguments()?;
         run.disable_stages()?;
         run.cast()?;
@@ -102,47 +121,54 @@ impl<'a> Run<'a> {
         if run.cast()? {
             run.fetch()?;
         }
-        run.orphans = state::orphans(&layout, &engine.project, &run.deployment)?;
-        run.commit = engine.commit();
+        run.orphans = state::orphans(&layout, &run.ledger, &engine.project, &run.deployment)?;
+        for stage in &run.deployment.stages {
+            Kept::open(&layout.kept(&name, &stage.name))?.yield_to_edits(&layout.root)?;
+        }
+        run.commit = engine.git().commit();
         let remotes = run.fetch_remotes()?;
         if !remotes.is_empty() && run.find_named_secrets()? {
             run.fetch()?;
         }
         run.open_review()?;
-        run.open_baseline()?;
-        if run.goal() == Goal::Deploy {
-            run.finished = Some(Finished::open(
-                &layout.states().join(&name),
-                run.request.only == Some(Only::Unfinished),
-            )?);
-        }
-        run.open_log(id, &remotes)?;
+        let resumes = run.request.only == Some(Only::Unfinished);
+        let finished = (run.goal() == Goal::Deploy)
+            .then(|| run.ledger.begin_deploy(&name, resumes))
+            .transpose()?;
+        run.narrowing = match &run.request.only {
+            None => None,
+            Some(Only::Changed) => Some(Narrowing::Changed),
+            Some(Only::ChangedSince(reference)) => Some(Narrowing::Since(run.history(reference)?)),
+            Some(Only::Unfinished) => Some(Narrowing::Unfinished(finished.unwrap_or_default())),
+        };
+        run.open_log(id, remotes)?;
         Ok(run)
     }
 
-    fn open_log(&mut self, id: String, remotes: &[serde_json::Value]) -> std::io::Result<()> {
-        let engine = self.engine;
+    fn open_log(&mut self, id: String, remotes: Vec<FetchedRemote>) -> std::io::Result<()> {
+        let (engine, ambient) = (self.engine, &self.engine.ambient);
         let log = Arc::new(RunLog::create(&engine.layout(), id, engine.masker.clone())?);
-        let deployers = self.parts.iter().zip(&self.deployment.stages);
-        let deployers: serde_json::Map<_, _> = deployers
-            .map(|(part, stage)| (stage.deployer.clone(), part.deployer.digest.clone().into()))
-            .collect();
-        log.record(None, &json!({
-            "event": "run_started",
-            "run": log.id,
-            "command": self.goal().command(),
-            "deployment": self.deployment.name,
-            "user": engine.user(),
-            "ci_actor": engine.ambient.get("GITHUB_ACTOR").or(engine.ambient.get("GITLAB_USER_LOGIN")),
-            "commit": self.commit,
-            "version": env!("CARGO_PKG_VERSION"),
-            "deployers": deployers,
-            "policies": self.policy_digests(),
-            "reviewed_plan": self.reviewed_plan_digest(),
-            "remotes": remotes,
-        }))?;
-        for (part, stage) in self.parts.iter_mut().zip(&self.deployment.stages) {
-            part.log = StageLog::new(engine, &stage.name, Some(log.clone()));
+        let deployers =
+            self.members.iter().map(|it| (it.outline.deployer.clone(), it.deployer.digest.clone()));
+        let started = RunStarted {
+            run: log.id.clone(),
+            command: self.goal().command().to_owned(),
+            deployment: self.deployment.name.clone(),
+            user: engine.user(),
+            ci_actor: ambient
+                .get("GITHUB_ACTOR")
+                .or(ambient.get("GITLAB_USER_LOGIN"))
+                .map(str::to_owned),
+            commit: self.commit.clone(),
+            version: env!("CARGO_PKG_VERSION").to_owned(),
+            deployers: deployers.collect(),
+            policies: self.policy_digests(),
+            reviewed_plan: self.reviewed_plan_digest(),
+            remotes,
+        };
+        log.record(None, &AuditEvent::RunStarted(started.into()))?;
+        for member in &mut self.members {
+            member.log = StageLog::new(engine, &member.outline.name, Some(log.clone()));
         }
         self.log = Some(log);
         Ok(())
@@ -151,7 +177,7 @@ impl<'a> Run<'a> {
     /// The operator's arguments are for one tool, and are never dropped.
     fn check_arguments(&self) -> Result<(), Failure> {
         let takers: Vec<_> =
-            (0..self.parts.len()).filter(|index| self.takes_arguments(*index)).collect();
+            (0..self.members.len()).filter(|index| self.takes_arguments(*index)).collect();
         let steps: &[Step] = match self.goal() {
             Goal::Exec => &[Step::Exec],
             Goal::Deploy => &[Step::Plan, Step::Apply],
@@ -163,7 +189,7 @@ impl<'a> Run<'a> {
             [only]
                 if steps
                     .iter()
-                    .any(|step| self.parts[only].deployer.manifest.takes_arguments(*step)) =>
+                    .any(|step| self.members[only].deployer.manifest.takes_arguments(*step)) =>
             {
                 return Ok(());
             }
@@ -189,16 +215,19 @@ impl<'a> Run<'a> {
         let fetched = values::fetch(&self.host, &deployment, None)?;
         for (index, stage) in deployment.stages.iter().enumerate() {
             let is_enabled = deployment.is_enabled(stage, &fetched.variables, &fetched.features);
-            let mut ancestors = self.parts[index].ancestors.iter();
+            let mut ancestors = self.members[index].outline.ancestors.iter();
             let needed = ancestors.find(|it| {
-                self.parts[**it].disabled.is_some()
+                self.members[**it].role.disabled.is_some()
                     && stage.depends_on.contains(&self.stage(**it).name)
             });
-            self.parts[index].disabled = match (is_enabled.map_err(Failure::invalid)?, needed) {
-                (false, _) => Some("it is disabled".to_owned()),
-                (_, Some(needed)) => Some(format!("`{}` is disabled", self.stage(*needed).name)),
-                _ => None,
-            };
+            self.members[index].role.disabled =
+                match (is_enabled.map_err(Failure::invalid)?, needed) {
+                    (false, _) => Some("it is disabled".to_owned()),
+                    (_, Some(needed)) => {
+                        Some(format!("`{}` is disabled", self.stage(*needed).name))
+                    }
+                    _ => None,
+                };
         }
         Ok(())
     }
@@ -206,35 +235,29 @@ impl<'a> Run<'a> {
     /// Reads the records, and decides whose outputs are needed and where from. Gives whether the
     /// records differ from those it last read.
     fn cast(&mut self) -> std::io::Result<bool> {
-        let (goal, layout, name) = (self.goal(), &self.host.layout, &self.deployment.name);
         let mut has_changed = false;
-        for (index, stage) in self.deployment.stages.iter().enumerate().rev() {
-            let record = Record::load(&layout.stage_state(name, &stage.name))?;
-            let part = &mut self.parts[index];
-            let reads_its_own = !stage.health_checks.is_empty() || !stage.hooks.is_empty();
-            part.is_needed |= self.request.wanted.contains(&stage.name)
-                || (part.is_selected && goal == Goal::Deploy && reads_its_own);
-            let is_asked = part.is_selected && matches!(goal, Goal::Output { .. });
-            let wants_secrets = part.is_needed || goal == Goal::Output { reveal: true };
-            let suffices = || {
-                record.outputs_hold(&layout.tool_state(name, part.deployer.state_owner(stage)))
-                    && !(wants_secrets && record.is_live() && record.has_sensitive_output())
-            };
-            part.consult = match part.disabled.is_none() && (part.is_needed || is_asked) {
-                false => Consult::Nobody,
-                true if !goal.runs_tools() || suffices() => Consult::Record,
-                true => Consult::Tool,
-            };
-            has_changed |= part.record != record;
-            part.record = record;
-            if self.is_active(index) {
-                self.parts[index]
-                    .ancestors
-                    .clone()
-                    .into_iter()
-                    .for_each(|it| self.parts[it].is_needed = true);
-            }
+        for member in &mut self.members {
+            let record = self.ledger.record(&self.deployment.name, &member.outline.name)?;
+            has_changed |= std::mem::replace(&mut member.record, record) != member.record;
         }
+        let ends_in_hook =
+            self.goal() == Goal::Deploy && self.deployment.hooks.contains_key(&Hook::RunAfter);
+        let candidates =
+            self.members.iter().map(|Member { outline, record, role, .. }| Candidate {
+                outline,
+                record,
+                is_asked: role.is_asked,
+                disabled: role.disabled.clone(),
+                is_wanted: self.request.wanted.contains(&outline.name)
+                    || (ends_in_hook && role.is_asked),
+                outputs_hold: !outline.supported.contains(&Step::Output)
+                    && record.progress.is_some()
+                    || record.outputs_hold(
+                        self.state_hash(&outline.name, record.target.as_ref()).as_deref(),
+                    ),
+            });
+        let roles = select(self.goal(), &Vec::from_iter(candidates));
+        self.members.iter_mut().zip(roles).for_each(|(member, role)| member.role = role);
         Ok(has_changed)
     }
 
@@ -243,7 +266,7 @@ impl<'a> Run<'a> {
         let Deployment { name, place, .. } = &*self.deployment;
         let namesakes = self.engine.project.select(name).into_iter().map(|it| it.place.file);
         let has_deployed = |file: &str| {
-            self.parts.iter().any(|it| it.record.is_live() && it.record.document == file)
+            self.members.iter().any(|it| it.record.is_live() && it.record.document == file)
         };
         match namesakes.filter(|file| *file != place.file).find(|file| has_deployed(file)) {
             Some(file) => {
@@ -268,11 +291,11 @@ impl<'a> Run<'a> {
         }
         let mut granted = std::collections::BTreeSet::new();
         for index in self.active() {
-            let part = &self.parts[index];
-            granted.extend(part.deployer.granted_secrets(
+            let member = &self.members[index];
+            granted.extend(member.deployer.granted_secrets(
                 &self.deployment,
                 &self.with_named_secrets(index),
-                &part.settings,
+                &member.settings,
             ));
         }
         for hook in self.hooks() {
@@ -288,20 +311,16 @@ impl<'a> Run<'a> {
     }
 
     /// Gives what was fetched, for the record.
-    fn fetch_remotes(&self) -> Result<Vec<serde_json::Value>, Failure> {
-        let remotes: indexmap::IndexMap<_, _> = self
-            .active()
-            .flat_map(|index| &self.stage(index).remotes)
-            .map(|it| (&it.path, it))
-            .collect();
-        let fetched = remotes.into_values().map(|remote| match self.engine.fetch_remote(remote) {
-            Ok(commit) => Ok(json!({"path": remote.path, "commit": commit})),
-            Err(error) => {
-                let error =
-                    Diagnostic::error(format!("cannot fetch `{}`: {error:#}", remote.reference));
-                Err(Failure::invalid(error.at(&remote.place)))
-            }
+    fn fetch_remotes(&mut self) -> Result<Vec<FetchedRemote>, Failure> {
+        let stages = self.active().map(|index| self.stage(index)).chain(self.hooks());
+        let remotes: indexmap::IndexMap<_, _> =
+            stages.flat_map(|stage| &stage.remotes).map(|it| (&it.path, it)).collect();
+        let fetched = remotes.into_values().map(|remote| {
+            let (commit, hold) = self.engine.git().fetch(remote, self.request.lock_timeout)?;
+            Ok((FetchedRemote { path: remote.path.clone(), commit }, hold))
         });
-        fetched.collect()
+        let (fetched, holds) = fetched.collect::<Result<_, Failure>>()?;
+        self.checkouts = holds;
+        Ok(fetched)
     }
 }

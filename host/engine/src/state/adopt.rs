@@ -5,12 +5,13 @@ use std::path::Path;
 
 use cofferdam_model::Diagnostic;
 
-use super::{Orphan, Progress, Record, Situation};
+use super::{Orphan, Situation};
+use crate::ledger::{Progress, Record};
 use crate::{Failure, Outcome};
 
 /// Says what was done. `from` picks among several orphans, as `STAGE` or `DEPLOYMENT/STAGE`.
 pub fn adopt(situation: &Situation, from: Option<&str>) -> Result<String, Failure> {
-    let Situation { host, deployment, stage, .. } = situation;
+    let Situation { host, ledger, deployment, stage, .. } = situation;
     let refuse = |error: Diagnostic| Failure::new(Outcome::Refused, error.at(&stage.place));
     let mut record = Record {
         document: String::new(),
@@ -46,7 +47,11 @@ pub fn adopt(situation: &Situation, from: Option<&str>) -> Result<String, Failur
             host.layout.tool_state(deployment, situation.owner),
         )?;
         record.memo = orphan.record.memo.clone();
-        Record::default().save(&host.layout.stage_state(&orphan.deployment, &orphan.stage))?;
+        let written = host.layout.kept(&orphan.deployment, &orphan.stage);
+        if written.exists() {
+            fs_err::rename(written, host.layout.kept(deployment, &stage.name))?;
+        }
+        ledger.save(&orphan.deployment, &orphan.stage, &Record::default())?;
         format!("took over the state of `{}/{}`", orphan.deployment, orphan.stage)
     } else if situation.has_moved() {
         "accepted the new place of its state; nothing was moved".to_owned()
@@ -57,7 +62,7 @@ pub fn adopt(situation: &Situation, from: Option<&str>) -> Result<String, Failur
             situation.state.unmanaged
         ))));
     };
-    record.save(&host.layout.stage_state(deployment, &stage.name))?;
+    ledger.save(deployment, &stage.name, &record)?;
     Ok(done)
 }
 

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use cofferdam_model::{Deployment, Diagnostic, Project, Stage};
 use cofferdam_sandbox::{Host, Layout, State};
 
-use super::{Record, Target};
+use crate::ledger::{Ledger, Record, Target};
 
 /// Local state whose stage is no longer in the documents.
 pub struct Orphan {
@@ -18,21 +18,22 @@ pub struct Orphan {
 /// Those that a stage of this deployment could have left, before it or the deployment was renamed.
 pub fn orphans(
     layout: &Layout,
+    ledger: &dyn Ledger,
     project: &Project,
     deployment: &Deployment,
 ) -> io::Result<Vec<Orphan>> {
     let current = project.deployments();
     let mut orphans = Vec::new();
-    for owner in folders(&layout.states())? {
+    for owner in ledger.deployments()? {
         let is_ours = owner == deployment.name;
         if !is_ours && current.iter().any(|listing| listing.name == owner) {
             continue;
         }
-        for stage in folders(&layout.states().join(&owner))? {
+        for stage in ledger.stages(&owner)? {
             if is_ours && deployment.stages.iter().any(|it| it.name == stage) {
                 continue;
             }
-            let record = Record::load(&layout.stage_state(&owner, &stage))?;
+            let record = ledger.record(&owner, &stage)?;
             if let Some(Target::Local { file }) = &record.target
                 && record.is_live()
                 && has_content(&layout.tool_state(&owner, &stage).join(file))
@@ -44,28 +45,14 @@ pub fn orphans(
     Ok(orphans)
 }
 
-/// Sorted. A parent that does not exist has none.
-pub fn folders(parent: &Path) -> io::Result<Vec<String>> {
-    let mut names = Vec::new();
-    for entry in
-        parent.exists().then(|| fs_err::read_dir(parent)).transpose()?.into_iter().flatten()
-    {
-        let entry = entry?;
-        if entry.file_type()?.is_dir() {
-            names.push(entry.file_name().to_string_lossy().into_owned());
-        }
-    }
-    names.sort();
-    Ok(names)
-}
-
-pub fn has_content(file: &Path) -> bool {
+fn has_content(file: &Path) -> bool {
     file.metadata().is_ok_and(|found| found.len() > 0)
 }
 
 /// One stage's state: where its deployer wants it, and what is really there.
 pub struct Situation<'a> {
     pub host: &'a Host,
+    pub ledger: &'a dyn Ledger,
     pub deployment: &'a str,
     pub stage: &'a Stage,
     /// The stage whose state it works on, which is usually itself.

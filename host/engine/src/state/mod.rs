@@ -1,22 +1,18 @@
 //! What is kept between runs, and the guards that keep it from being lost.
 
 mod adopt;
-mod finished;
 mod guard;
-mod record;
 
 use std::io;
 use std::os::unix::fs::PermissionsExt;
 
-use cofferdam_sandbox::Layout;
+use cofferdam_sandbox::{Key, Layout};
 
 pub use adopt::adopt;
-pub use finished::Finished;
-pub use guard::{Orphan, Situation, folders, has_content, orphans};
-pub use record::{Deployed, Progress, Record, Target};
+pub use guard::{Orphan, Situation, orphans};
 
 /// Creates `.cofferdam` if need be, and gives the key for stored hashes.
-pub fn open(layout: &Layout) -> io::Result<[u8; 32]> {
+pub fn open(layout: &Layout) -> io::Result<Key> {
     fs_err::create_dir_all(layout.states())?;
     fs_err::set_permissions(layout.own(), PermissionsExt::from_mode(0o700))?;
     let ignore = layout.own().join(".gitignore");
@@ -37,5 +33,5 @@ pub fn open(layout: &Layout) -> io::Result<[u8; 32]> {
     }
     let damaged =
         |_| io::Error::other(format!("`{}` is damaged; restore it, or delete it", path.display()));
-    fs_err::read(&path)?.try_into().map_err(damaged)
+    fs_err::read(&path)?.try_into().map(Key).map_err(damaged)
 }

@@ -8,7 +8,7 @@ use cofferdam_sandbox::Host;
 use indexmap::IndexMap;
 
 use super::own_program;
-use crate::schedule;
+use crate::workers;
 
 const COMMANDS_AT_ONCE: usize = 8;
 
@@ -36,7 +36,7 @@ impl Fetcher<'_> {
                 calls.insert(&lookup.call, (*lookup, env, OnceLock::new()));
             }
         }
-        schedule::run(&vec![Vec::new(); calls.len()], COMMANDS_AT_ONCE, |index| {
+        workers::run(&vec![Vec::new(); calls.len()], COMMANDS_AT_ONCE, |index| {
             let (lookup, env, result) = &calls[index];
             _ = result.set(self.run(lookup, &lookup.call, env));
         });

@@ -44,6 +44,7 @@ pub fn run(
         files: Vec::new(),
         capture: Some(Capture::Stdout { echo: false }),
         confinement: Confinement { write: vec!["/".into()], network: true, ..Default::default() },
+        view: None,
         deadline: Instant::now() + invocation.timeout,
     };
     let mut stderr = VecDeque::new();

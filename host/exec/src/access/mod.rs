@@ -11,8 +11,8 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 pub use self::installation::{find_program, installation, installations_on};
-pub use self::rules::{Rule, rules, temp_rules};
-pub use self::system::root_only;
+pub use self::rules::{MOST_LINKS, Rule, rules, temp_rules};
+pub use self::system::{contains as is_system, root_only};
 
 /// What a tool may reach, beyond the system's folders and its temporary folder.
 ///

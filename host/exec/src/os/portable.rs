@@ -6,8 +6,8 @@ use std::process::{Child, Command};
 
 use rustix::process::{Pid, Signal};
 
-use crate::Enforcement;
 use crate::access::Rule;
+use crate::{Enforcement, Observation, View};
 
 pub fn detect() -> Enforcement {
     Enforcement::default()
@@ -38,8 +38,18 @@ pub fn spawn_confined(
     _paths: &Paths,
     _network: bool,
     _enforcement: &Enforcement,
-) -> io::Result<io::Result<Child>> {
-    Ok(command.spawn())
+    _view: Option<&View>,
+) -> io::Result<(io::Result<Child>, Option<Observing>)> {
+    Ok((command.spawn(), None))
+}
+
+/// No tool is observed here.
+pub enum Observing {}
+
+impl Observing {
+    pub fn finish(self) -> io::Result<Observation> {
+        match self {}
+    }
 }
 
 /// Nothing here ends a tool whose supervisor is killed.

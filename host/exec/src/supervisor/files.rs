@@ -127,7 +127,12 @@ impl Temp {
     /// A file for the tool to inherit, behind a link of this name. `None` if the system has none.
     fn memory_file(&self, name: &str) -> io::Result<Option<File>> {
         let Some(file) = os::memory_file()? else { return Ok(None) };
-        let file = rustix::io::fcntl_dupfd_cloexec(file, FIRST_DESCRIPTOR)?;
+        let file = rustix::io::fcntl_dupfd_cloexec(file, FIRST_DESCRIPTOR).map_err(|_| {
+            io::Error::other(format!(
+                "the limit on open files is too low; raise `ulimit -n` to {}",
+                4 * FIRST_DESCRIPTOR
+            ))
+        })?;
         rustix::io::fcntl_setfd(&file, FdFlags::empty())?;
         std::os::unix::fs::symlink(format!("/dev/fd/{}", file.as_raw_fd()), self.entry(name)?)?;
         Ok(Some(file.into()))

@@ -4,6 +4,7 @@
 mod files;
 mod reach;
 mod relay;
+mod scratch;
 mod stopping;
 
 use std::ffi::c_int;
@@ -22,6 +23,7 @@ use rustix::process::Pid;
 use self::files::Files;
 use self::reach::Reach;
 use self::relay::Relay;
+use self::scratch::Scratch;
 use self::stopping::Watch;
 use crate::wire::{self, Exit, Failure, Kind, Order, Outcome};
 use crate::{os, temp};
@@ -41,8 +43,9 @@ fn serve() -> io::Result<()> {
     let exits = detach().and_then(|()| stopping::exits());
     let exits = exits.map_err(Failure::to("set up the supervisor"));
     let host = Arc::new(UnixStream::from(io::stdin().as_fd().try_clone_to_owned()?));
-    let mut reach = None;
+    let (mut reach, mut scratch) = (None, Scratch::new());
     while let Ok(mut order) = Order::receive(&*host) {
+        order.view.iter().for_each(|view| scratch.add(&view.scratch));
         let exits = exits.as_ref().map_err(Failure::clone);
         let outcome = exits.and_then(|exits| run(&mut order, &host, exits, &mut reach));
         temp::remove(&order.temp);
@@ -70,16 +73,29 @@ fn run(
         .connect(&mut command)
         .and_then(|sources| Relay::start(sources, host.clone()))
         .map_err(Failure::to("relay the tool's output"))?;
-    let tool = os::spawn_confined(command, paths, terms.confinement.network, &terms.enforcement)
-        .map_err(Failure::to("confine the tool"))?
-        .map_err(Failure::to(format!("start `{}`", order.program.display())))?;
+    let view = order.view.as_ref().filter(|_| terms.enforcement.observes);
+    let (tool, observing) =
+        os::spawn_confined(command, paths, terms.confinement.network, &terms.enforcement, view)
+            .map_err(Failure::to("confine the tool"))?;
+    let (program, dir) = (order.program.display(), order.dir.display());
+    let tool = match tool {
+        Err(_) if let Err(error) = fs::read_dir(&order.dir) => {
+            let action =
+                format!("enter `{dir}` with a tool's rights, which never include root's powers");
+            return Err(Failure::to(action)(error));
+        }
+        tool => tool.map_err(Failure::to(format!("start `{program}`")))?,
+    };
 
     let tool = Pid::from_child(&tool);
     let watched = os::Lifeline::to(tool).and_then(|line| Ok((watch.until_exit(tool)?, line)));
     watch.sweep(tool);
     relay.finish();
     files.send_captured(host).map_err(Failure::to("read the file that the tool wrote"))?;
-    watched.map(|(exit, _lifeline)| exit).map_err(Failure::to("watch the tool"))
+    let observation = observing.map(os::Observing::finish).transpose();
+    let observation = observation.map_err(Failure::to("observe the tool"))?;
+    let (exit, _lifeline) = watched.map_err(Failure::to("watch the tool"))?;
+    Ok(Exit { observation, ..exit })
 }
 
 #[expect(clippy::disallowed_methods, reason = "this starts the tool")]

@@ -72,6 +72,7 @@ impl Lab {
                 write: vec![self.stage.clone()],
                 ..Confinement::default()
             },
+            view: None,
             deadline: Instant::now() + PATIENCE,
         }
     }

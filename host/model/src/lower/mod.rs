@@ -34,7 +34,7 @@ use std::sync::Arc;
 use crate::document::{Found, Kind, Version};
 use crate::library::Library;
 use crate::settings::StageNames;
-use crate::{Deployment, Diagnostics, Placeholders, Settings};
+use crate::{Deployment, DeploymentBuilder, Diagnostics, Placeholders, Settings};
 use environments::Merged;
 use loader::Loader;
 use outline::Outline;
@@ -70,25 +70,21 @@ pub fn deployment(
     if warnings.has_errors() {
         return Err(warnings);
     }
+    let builder = DeploymentBuilder::new(&found.name, &found.place)
+        .values(merged.variables, merged.features)
+        .secrets(merged.secrets)
+        .properties(merged.properties, merged.custom);
     Ok(Deployment {
-        name: found.name.clone(),
-        place: found.place.clone(),
-        stages,
         hooks,
         unstaged,
         assets,
         placeholders,
         foreign_outputs: loader.foreign_outputs,
-        variables: merged.variables,
-        features: merged.features,
-        secrets: merged.secrets,
         set_env: settings.set_env(&found.name),
         env_files,
-        printed: Default::default(),
-        properties: merged.properties,
-        custom: merged.custom,
         overrides: merged.collisions,
         warnings: warnings.0,
+        ..stages.into_iter().fold(builder, DeploymentBuilder::stage).build()
     })
 }
 

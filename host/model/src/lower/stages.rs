@@ -229,11 +229,7 @@ impl Shared<'_> {
         let shares_folder = loader.is_v1() && provisioner_name.is_some();
         let first = self.outline.stages.iter().filter(|_| shares_folder).find(is_sibling);
         Stage {
-            name: draft.name.clone(),
-            place: entry.place.clone(),
-            deployer: draft.deployer_name().unwrap_or_default().to_owned(),
             deployer_place: draft.deployer.as_ref().unwrap_or(entry).place.clone(),
-            provisioner: provisioner_name.map(str::to_owned),
             source: description.str_at("source").map(str::to_owned),
             remotes,
             copies,
@@ -250,14 +246,16 @@ impl Shared<'_> {
             scope: entry.str_at("scope").map(str::to_owned),
             steps: steps(loader, draft),
             timeouts: entry.members_at("timeouts").filter_map(timeout).collect(),
-            health_checks: Vec::new(),
-            hooks: IndexMap::new(),
             secrets: references.grant(loader, draft, secrets),
             settings: provisioner.settings.clone(),
             platform: self.platform.for_stage(draft),
-            access_key: provisioner_name.unwrap_or(&draft.name).to_owned(),
-            settings_key: Some(draft.name.clone()),
             description,
+            ..Stage::new(
+                &draft.name,
+                draft.deployer_name().unwrap_or_default(),
+                provisioner_name,
+                &entry.place,
+            )
         }
     }
 

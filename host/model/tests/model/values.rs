@@ -117,7 +117,12 @@ fn a_feature_is_clearly_on_or_off_or_else_an_error() {
         let fetched = fetch(&fixture, &[("F", word)]);
         let constant = format!("features: [{{key: F, store: constant, value: '{word}'}}]");
         for error in [fetched, Fixture::with_environments(&[constant]).errors()] {
-            assert!(error.contains("`F` must be `true`, `yes`, `on` or `1`, or else `false`, `no` or `0`"), "{word}: {error}");
+            assert!(
+                error.contains(
+                    "`F` must be `true`, `yes`, `on` or `1`, or else `false`, `no` or `0`"
+                ),
+                "{word}: {error}"
+            );
         }
     }
 }

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use cofferdam_exec::Use;
 use cofferdam_model::Step;
 
 use super::{Answer, Broker};
@@ -36,6 +37,7 @@ impl Broker {
         } else if path == "." || path.split('/').next() == Some(HOME) {
             Err(Error::denied(format!("`{path}` is the tools' own")))
         } else if held.mirror.contains_key(path)
+            || self.is_among_sources(path)
             || above.any(|it| held.mirror.get(it).is_some_and(|it| !it.is_folder))
         {
             let problem =
@@ -56,6 +58,28 @@ impl Broker {
         }
     }
 
+    /// Whether a mirrored folder has this path, though perhaps only as a link.
+    pub(super) fn is_among_sources(&self, path: &str) -> bool {
+        let is_within = |root: &String| root == "." || std::path::Path::new(path).starts_with(root);
+        self.held.mirrored.iter().any(is_within)
+            && !path.split('/').any(|name| self.sources.is_left_out(name))
+            && matches!(self.sources.find(path), Ok(Some(_)))
+    }
+
+    /// Notes what the deployer asks for, unless that is refused.
+    fn using<T>(
+        &mut self,
+        capability: &str,
+        path: &str,
+        how: Use,
+        decision: Decision<T>,
+    ) -> Answer<T> {
+        if matches!(decision, Ok(_) | Err(Error::NotFound(_))) {
+            self.note_use(path, how);
+        }
+        self.record(capability, path, decision)
+    }
+
     fn hold(&mut self, path: String, contents: Vec<u8>) {
         self.held.written_bytes += contents.len();
         self.held.written.insert(path, contents);
@@ -65,15 +89,19 @@ impl Broker {
 impl files::Host for Broker {
     fn kind_of(&mut self, path: String) -> Answer<Option<Kind>> {
         Ok(self
-            .record("files.kind_of", &path, self.sources.find(&path))?
+            .using("files.kind_of", &path, Use::Probed, self.sources.find(&path))?
             .map(|found| found.as_ref().map(kind)))
     }
 
     fn entries(&mut self, path: String) -> Answer<Vec<(String, Kind)>> {
-        let decision = self.record("files.entries", &path, self.existing(&path, Kind::Folder))?;
-        let entries = decision.and_then(|folder| self.sources.entries(&path, &folder));
+        let decision =
+            self.using("files.entries", &path, Use::Listed, self.existing(&path, Kind::Folder))?;
+        let entries = decision.and_then(|_| self.sources.entries(&path));
         Ok(entries.map(|entries| {
-            entries.into_iter().map(|(name, source)| (name, kind(&source))).collect()
+            entries
+                .into_iter()
+                .map(|(name, source)| (name, source.as_ref().map_or(Kind::File, kind)))
+                .collect()
         }))
     }
 
@@ -86,15 +114,12 @@ impl files::Host for Broker {
                 _ => Ok(file),
             });
         let read = self
-            .record("files.read", &path, decision)?
+            .using("files.read", &path, Use::Read, decision)?
             .and_then(|it| fs_err::read(it.real).map_err(Error::failed));
-        Ok(read.and_then(|bytes| {
-            self.held.files_read.insert(path.clone(), blake3::hash(&bytes));
-            match self.inputs.deployment.placeholders.fill(&path, &bytes) {
-                Ok(Cow::Borrowed(_)) => Ok(bytes),
-                Ok(Cow::Owned(filled)) => Ok(filled),
-                Err(refusal) => Err(Error::Invalid(refusal.into())),
-            }
+        Ok(read.and_then(|bytes| match self.inputs.deployment.placeholders.fill(&path, &bytes) {
+            Ok(Cow::Borrowed(_)) => Ok(bytes),
+            Ok(Cow::Owned(filled)) => Ok(filled),
+            Err(refusal) => Err(Error::Invalid(refusal.into())),
         }))
     }
 

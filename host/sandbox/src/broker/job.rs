@@ -30,7 +30,7 @@ impl Surroundings for Around<'_> {
         let broker = self.broker;
         if self.command.dir == Folder::Root && broker.sources.find(path)?.is_some() {
             Ok(broker.host.layout.root.join(path))
-        } else if broker.held.mirror.contains_key(path) {
+        } else if broker.held.mirror.contains_key(path) || broker.is_among_sources(path) {
             Ok(broker.stage_folder.join(path))
         } else {
             Err(Error::denied(format!("`{path}` is not one of the stage's mirrored sources")))
@@ -131,12 +131,13 @@ impl Broker {
                 CaptureSource::Stdout => cofferdam_exec::Capture::Stdout { echo: capture.echo },
                 CaptureSource::File => cofferdam_exec::Capture::File(CAPTURED_FILE.to_owned()),
             }),
+            view: is_built.then(|| self.view()),
             deadline,
         })
     }
 
     fn confinement(&self, command: &Command, is_built: bool) -> Decision<Confinement> {
-        let never = self.host.layout.protected();
+        let mut never = self.host.layout.protected();
         // Only our own rules, below, may name something inside a protected folder.
         let allowed = |paths: &[PathBuf]| -> Vec<_> {
             paths
@@ -150,6 +151,9 @@ impl Broker {
             read.extend(allowed(&self.program(tool)?.installation));
         }
         if is_built {
+            let (shown, cut) = self.behind_stand_ins().map_err(Error::failed)?;
+            read.extend(shown);
+            never.extend(cut);
             write.extend([self.stage_folder.clone(), self.state_folder.clone()]);
             let cache = self.held.cache.iter().map(|cache| cache.files.clone());
             if self.step.step == Step::Setup { &mut write } else { &mut read }.extend(cache);

@@ -7,8 +7,10 @@ mod inputs;
 mod job;
 mod log;
 mod memo;
+mod observed;
 mod process;
 mod secrets;
+mod view;
 
 use std::cell::Cell;
 use std::collections::{BTreeMap, BTreeSet};
@@ -16,6 +18,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use cofferdam_exec::Layer;
 use cofferdam_model::{StageSettings, Step};
 use wasmtime::component::ResourceTable;
 use wasmtime::{StoreLimits, bail, ensure};
@@ -40,6 +43,12 @@ pub struct Broker {
     pub grant: Grant,
     pub inputs: Inputs,
     pub sources: Sources,
+    /// What earlier stages wrote, the latest first.
+    pub layers: Vec<Layer>,
+    /// The project's files that are not as a reviewed plan found them.
+    pub unreviewed: Arc<BTreeSet<String>>,
+    /// No tool will run in the folder, which is only for people and pipelines to read.
+    pub is_only_built: bool,
     pub stage_folder: PathBuf,
     pub state_folder: PathBuf,
     pub memo: Memo,
@@ -55,14 +64,15 @@ pub struct Held {
     pub handles: ResourceTable,
     built_bytes: usize,
     derived: Masking,
+    /// The paths that it asked to have mirrored, and what is copied for them.
+    pub mirrored: Vec<String>,
     pub mirror: BTreeMap<String, Source>,
     pub written: BTreeMap<String, Vec<u8>>,
     pub written_bytes: usize,
     pub cache: Option<SharedCache>,
-    /// The inputs that it has read, which its fingerprint covers.
+    /// The inputs that it has read, which the stage is thus made from.
     pub inputs_read: inputs::Pointers,
-    /// The same for the operator's files.
-    pub files_read: BTreeMap<String, blake3::Hash>,
+    pub observed: observed::Observed,
     /// The lines that our own refusals have pointed at, and that it may therefore point at too.
     pub cited: BTreeSet<(String, u32)>,
 }
@@ -130,13 +140,13 @@ impl Broker {
             self.held.cited.insert(line.clone());
         }
         let reason = problem.map(|problem| self.host.clean(&problem.message));
-        let subject = &self.host.clean(subject);
+        let subject = self.host.clean(subject);
         self.note(&Event::Request {
             step: self.step.step,
-            capability,
+            capability: capability.to_owned(),
             subject,
-            decision: verdict,
-            reason: reason.as_deref(),
+            decision: verdict.to_owned(),
+            reason,
         })?;
         Ok(decision)
     }

@@ -62,12 +62,13 @@ impl Broker {
             Err(refusal) => return Ok(Err(refusal)),
         };
 
+        self.held.observed.has_run |= job.view.is_some();
         let program = job.program.to_string_lossy().into_owned();
         self.note(&Event::ProcessStarting {
             step: self.step.step,
-            argv: [&program].into_iter().chain(&job.args).map(String::as_str).collect(),
-            dir: &job.dir,
-            env: job.env.iter().map(|(name, _)| name.as_str()).collect(),
+            argv: [&program].into_iter().chain(&job.args).cloned().collect(),
+            dir: job.dir.clone(),
+            env: job.env.iter().map(|(name, _)| name.clone()).collect(),
             network: job.confinement.network,
         })?;
         let named = self.deployer.manifest.commands[&request.command].title.as_ref();
@@ -141,11 +142,11 @@ impl Broker {
             Err(error) => return Ok(Err(error)),
         };
         let step = self.step.step;
-        self.note(&Event::ProcessEnded { step, code, enforced: &finished.enforced })?;
+        self.note(&Event::ProcessEnded { step, code, enforced: finished.enforced.clone() })?;
         self.outcome(finished, command)
     }
 
-    fn outcome(&mut self, finished: Finished, command: &Command) -> Answer<process::Outcome> {
+    fn outcome(&mut self, mut finished: Finished, command: &Command) -> Answer<process::Outcome> {
         let stopped = match finished.stopped {
             None => None,
             Some(Stopped::Interrupted) => Some(Error::Cancelled),
@@ -154,7 +155,9 @@ impl Broker {
                 Some(Error::failed("the tool's output is too large to capture"))
             }
         };
-        if let Some(stopped) = stopped {
+        let is_built = self.step.step != cofferdam_model::Step::ValidateEnvironment;
+        let objection = is_built.then(|| self.take_in(finished.observation.take())).flatten();
+        if let Some(stopped) = objection.or(stopped) {
             self.step.stopped = Some(stopped.clone());
             return Ok(Err(stopped));
         }

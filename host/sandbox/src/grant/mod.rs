@@ -33,6 +33,9 @@ pub struct Grant {
     pub network: bool,
     /// The settings that decide which account, cluster or daemon the tools act on.
     pub target: IndexMap<String, String>,
+    /// The variables among `env` that may decide what is deployed: all that the operator names, and
+    /// those of presets that are no credential, no path and not for every tool.
+    pub steering: BTreeSet<String>,
     /// Granted paths in the operator's home, which the stage's own home links to.
     pub home_links: Vec<(String, PathBuf)>,
 }
@@ -93,6 +96,7 @@ impl Grant {
             write: Vec::new(),
             network,
             target: IndexMap::new(),
+            steering: BTreeSet::new(),
             home_links: Vec::new(),
         };
         let operators = presets::Preset {
@@ -108,6 +112,8 @@ impl Grant {
         for name in grant.presets.clone() {
             grant.add_referred(host, &PRESETS[&name]);
         }
+        grant.steering =
+            grant.env.keys().filter(|name| grant.may_steer(name, &operators)).cloned().collect();
         grant.link_home();
         if manifest.access.project == Some(ProjectReach::InPlace) {
             grant.read.push(host.layout.root.clone());
@@ -154,6 +160,27 @@ impl Grant {
                 granted.extend(paths.into_iter().filter(|path| path.exists()));
             }
         }
+    }
+
+    fn may_steer(&self, name: &str, operators: &presets::Preset) -> bool {
+        let is_among =
+            |patterns: &[String]| patterns.iter().any(|pattern| name_matches(pattern, name));
+        let is_incidental = |(preset_name, preset): (&String, &presets::Preset)| {
+            let mut paths = preset.read.iter().chain(&preset.write);
+            let is_for_any_tool =
+                [ALWAYS, NETWORK].contains(&preset_name.as_str()) || !preset.programs.is_empty();
+            is_among(&preset.secret)
+                || (is_for_any_tool && is_among(&preset.env))
+                || paths.any(|path| path.strip_prefix('$') == Some(name))
+                || name.ends_with("_KEY_ID")
+        };
+        is_among(&operators.env)
+            || !self.presets.iter().map(|it| (it, &PRESETS[it])).any(is_incidental)
+    }
+
+    /// Whether a tool is to find this path of the project only by climbing to the real root.
+    pub fn is_found_in_place(&self, path: &str) -> bool {
+        self.presets.iter().any(|name| PRESETS[name].in_place.iter().any(|it| it == path))
     }
 
     fn link_home(&mut self) {

@@ -21,6 +21,7 @@ pub struct Preset {
     pub secret: Vec<String>,
     pub target: Vec<String>,
     pub read: Vec<String>,
+    pub in_place: Vec<String>,
     pub write: Vec<String>,
     pub follow: Vec<String>,
     pub run: Vec<String>,

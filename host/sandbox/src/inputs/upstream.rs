@@ -8,7 +8,7 @@ use cofferdam_model::{Place, Value, nearest};
 use indexmap::IndexMap;
 
 use crate::bindings::{Decision, Error, Problem};
-use crate::{Outputs, Pending, Trust};
+use crate::{Output, Outputs, Trust};
 
 pub struct Upstream {
     stages: Vec<Arc<Outputs>>,
@@ -24,6 +24,10 @@ impl Upstream {
     pub fn new(stages: Vec<Arc<Outputs>>, sensitive_grant: Option<Vec<String>>) -> Self {
         let (givers, awaited, lacked_output) = Default::default();
         Self { stages, sensitive_grant, givers, awaited, lacked_output }
+    }
+
+    pub fn all(&self) -> &[Arc<Outputs>] {
+        &self.stages
     }
 
     pub fn wait_for(&self, what: &str) -> Error {
@@ -56,13 +60,7 @@ impl Upstream {
         self.givers.get_or_init(|| {
             let mut givers = IndexMap::<_, Vec<_>>::new();
             for (index, outputs) in self.unasked() {
-                let changing = match &outputs.pending {
-                    Pending::These(names) => {
-                        Some(names.iter().filter(|it| !outputs.values.contains_key(*it)))
-                    }
-                    Pending::All => None,
-                };
-                for name in outputs.values.keys().chain(changing.into_iter().flatten()) {
+                for name in outputs.values.keys() {
                     givers.entry(name.clone()).or_default().push(index);
                 }
             }
@@ -74,7 +72,7 @@ impl Upstream {
     fn require_names(&self, stage: Option<&str>) -> Decision<()> {
         let open = self
             .unasked()
-            .filter(|(_, it)| it.pending == Pending::All && stage.is_none_or(|s| s == it.stage));
+            .filter(|(_, it)| it.may_give_more && stage.is_none_or(|s| s == it.stage));
         open.last().map_or(Ok(()), |(_, outputs)| Err(self.wait_for(&outputs.stage)))
     }
 
@@ -146,9 +144,11 @@ impl Upstream {
 
     fn value(&self, outputs: &Outputs, name: &str) -> Decision<Option<Value>> {
         let full_name = format!("{}.{name}", outputs.stage);
-        if outputs.pending.includes(name) {
-            return Err(self.wait_for(&full_name));
-        }
+        let value = match outputs.values.get(name) {
+            Some(Output::Known(value)) => value,
+            None if !outputs.may_give_more => return Ok(None),
+            _ => return Err(self.wait_for(&full_name)),
+        };
         if self.is_withheld(outputs, name) {
             let problem =
                 Problem::new(format!("the output `{full_name}` is sensitive, and is not granted"));
@@ -157,12 +157,12 @@ impl Upstream {
             );
             return Err(Error::Denied(problem.hint(hint)));
         }
-        Ok(outputs.values.get(name).cloned())
+        Ok(Some(value.clone()))
     }
 
     fn is_withheld(&self, outputs: &Outputs, name: &str) -> bool {
         self.sensitive_grant.as_ref().is_some_and(|granted| {
-            outputs.values.get(name).is_some_and(Value::has_secret)
+            outputs.values.get(name).is_some_and(Output::is_sensitive)
                 && !granted.contains(&format!("{}.{name}", outputs.stage))
         })
     }

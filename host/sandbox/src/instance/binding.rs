@@ -3,8 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
+use cofferdam_exec::Layer;
 use cofferdam_model::{
     Beyond, Deployment, Diagnostic, Diagnostics, Node, NodeKind, Secret, Stage, StageSettings,
     Step, Value,
@@ -13,8 +14,10 @@ use serde::{Deserialize, Serialize};
 use wasmtime::StoreLimitsBuilder;
 
 use crate::broker::{Broker, Current, Held};
+use crate::folder::Audience;
 use crate::grant::Grant;
 use crate::inputs::{Inputs, Upstream};
+use crate::manifest::ProjectReach;
 use crate::sources::Sources;
 use crate::{Deployer, Fetched, Host, Journal, Outputs, Trust, copies, limits, settings};
 
@@ -39,6 +42,10 @@ pub struct Binding {
     pub has_former_names: bool,
     /// What the operator wrote after `--`.
     pub arguments: Vec<String>,
+    /// When the stage's turn began, if that was before now.
+    pub turn_began: Option<SystemTime>,
+    /// The project's files that are not as a reviewed plan found them. No tool may read them.
+    pub unreviewed: Arc<BTreeSet<String>>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -139,6 +146,29 @@ impl Binding {
         }
     }
 
+    /// Like outputs that nobody asks for, files pass only between built-in deployers.
+    fn layers(&self) -> Vec<Layer> {
+        let works_in_folder = self.deployer.manifest.access.project == Some(ProjectReach::InPlace);
+        let audiences = [Audience::All, Audience::Mirrored];
+        let earlier = self
+            .upstream
+            .iter()
+            .rev()
+            .filter(|it| !it.stage.contains('/') && self.command != "build");
+        let layers = earlier.flat_map(|outputs| {
+            let kept = self.host.layout.kept(&self.deployment.name, &outputs.stage);
+            let is_shown = [outputs.trust, self.deployer.trust] == [Trust::BuiltIn; 2];
+            let audiences =
+                audiences.into_iter().filter(move |it| *it == Audience::All || !works_in_folder);
+            audiences.map(move |it| Layer {
+                stage: outputs.stage.clone(),
+                folder: it.folder(&kept),
+                is_shown,
+            })
+        });
+        layers.filter(|layer| layer.folder.exists()).collect()
+    }
+
     pub(super) fn into_broker(self) -> Result<Broker, Diagnostic> {
         let Self { host, deployer, deployment, settings: operator, .. } = &self;
         let stage = &self.stage;
@@ -153,10 +183,15 @@ impl Binding {
         } else {
             own_sources(stage)
         };
+        let layers = self.layers();
+        let shown = layers.iter().filter(|it| it.is_shown).map(|it| it.folder.clone()).collect();
         let mut held = Held::default();
         held.handles.set_max_capacity(limits::HANDLES);
         Ok(Broker {
-            sources: Sources::new(&host.layout, deployer.clone(), reach),
+            sources: Sources::new(&host.layout, deployer.clone(), reach, shown),
+            layers,
+            unreviewed: self.unreviewed,
+            is_only_built: self.command == "build",
             stage_folder,
             state_folder,
             host: self.host,

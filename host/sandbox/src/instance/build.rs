@@ -1,13 +1,16 @@
-//! The `build` step: the sources and the generated files that a stage's folder holds.
+//! The `build` step: what a stage's folder holds.
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
+use std::io;
 use std::path::Path;
 
+use cofferdam_exec::LARGE_FILE;
 use cofferdam_model::Step;
 
 use super::{Instance, Stepped, as_is};
-use crate::folder::{Entry, HOME, StageFolder};
+use crate::broker::Broker;
+use crate::folder::{Entry, HOME, Kept, StageFolder};
 use crate::{PlacedFile, StepError};
 
 impl Instance {
@@ -22,11 +25,30 @@ impl Instance {
         );
 
         fs_err::create_dir_all(&broker.state_folder)?;
-        let mut folder = StageFolder::open(&broker.stage_folder)?;
+        let (mut folder, mut kept) =
+            (StageFolder::open(&broker.stage_folder)?, Kept::open(&broker.kept_folder())?);
         folder.remove_scratch(broker.working_folder(), &broker.deployer.manifest.scratch)?;
-        let digest = folder.sync(&entries)?;
+        // A run that was killed has not done this.
+        broker.keep_written(&mut folder, &mut kept)?;
+        folder.unfill()?;
+        if !broker.is_only_built {
+            broker.add_kept(&mut entries, &mut kept)?;
+        }
+        broker.add_stand_ins(&mut entries, folder.downloaded());
+        let digest = folder.sync(&entries, &broker.held.mirrored)?;
         self.built = Some((folder, digest));
         Ok(())
+    }
+
+    /// Keeps what the tools have written so far, for later runs and later stages.
+    pub fn keep_written(&mut self) -> io::Result<()> {
+        let broker = self.store.data();
+        let Some((folder, _)) = self.built.as_mut().filter(|_| broker.held.observed.has_run) else {
+            return Ok(());
+        };
+        let mut kept = Kept::open(&broker.kept_folder())?;
+        folder.forget_removed(&mut kept);
+        broker.keep_written(folder, &mut kept)
     }
 
     /// Fails where [`build`](Self::build) would, and writes nothing.
@@ -34,61 +56,64 @@ impl Instance {
         self.entries().map(drop)
     }
 
-    /// The files that [`build`](Self::build) would write.
+    /// The sources and generated files that [`build`](Self::build) would give the stage.
     pub fn build_in_memory(&mut self) -> Stepped<BTreeMap<String, PlacedFile>> {
-        let mut files = BTreeMap::new();
+        let mut files = self.files_at(&self.store.data().held.mirrored)?;
         for (path, entry) in self.entries()? {
-            match entry {
-                Entry::File(file) => _ = files.insert(path, file),
-                Entry::Copy(source) => _ = files.insert(path, PlacedFile::read(&source)?),
-                Entry::Folder | Entry::Link(_) => {}
+            if let Entry::Source(file) | Entry::Generated(file) = entry {
+                files.insert(path, file);
             }
         }
         Ok(files)
     }
 
-    /// The files of the provisioner's source, unless that is the whole project.
-    pub fn source_files(&self) -> Stepped<BTreeMap<String, PlacedFile>> {
+    /// Every file at or below those of these paths that are sources.
+    pub fn files_at(&self, paths: &[String]) -> Stepped<BTreeMap<String, PlacedFile>> {
         let broker = self.store.data();
-        let is_folder =
-            |path: &String| *path != "." && matches!(broker.sources.find(path), Ok(Some(_)));
-        let source = broker.inputs.stage().source.clone().filter(is_folder);
-        let mut files = BTreeMap::new();
-        for (path, source) in
-            broker.sources.expand(source.as_slice()).map_err(|error| broker.explain(error))?
-        {
-            if !source.is_folder {
-                files.insert(path, PlacedFile::read(&source.real)?);
-            }
-        }
-        Ok(files)
+        let mut paths = paths.to_vec();
+        paths.retain(|path| matches!(broker.sources.find(path), Ok(Some(_))));
+        let found = broker.sources.expand(&paths).map_err(|error| broker.explain(error))?;
+        let files = found.into_iter().filter(|(_, source)| !source.is_folder);
+        files
+            .map(|(path, source)| Ok((path.clone(), broker.copy_of(&path, &source.real)?)))
+            .collect()
     }
 
     fn entries(&mut self) -> Stepped<BTreeMap<String, Entry>> {
         self.call(Step::Build, |guest, store| guest.call_build(store), as_is)?;
-        let mut entries = BTreeMap::new();
-        for (path, source) in self.store.data().held.mirror.iter().filter(|(path, _)| *path != ".")
-        {
-            let entry =
-                if source.is_folder { Entry::Folder } else { self.copy_of(path, &source.real)? };
+        let (broker, mut entries) = (self.store.data_mut(), BTreeMap::new());
+        for (path, source) in broker.held.mirror.iter().filter(|(path, _)| *path != ".") {
+            let is_linked = broker.is_written_in_place(path)
+                || (is_large(&source.real) && broker.sources.origin(path).exists());
+            let entry = match source.is_folder {
+                _ if is_linked => continue,
+                true => Entry::Folder,
+                false => Entry::Source(broker.copy_of(path, &source.real)?),
+            };
             entries.insert(path.clone(), entry);
         }
-        for (path, bytes) in std::mem::take(&mut self.store.data_mut().held.written) {
-            entries.insert(path, Entry::File(PlacedFile { bytes, is_program: false }));
+        for (path, bytes) in std::mem::take(&mut broker.held.written) {
+            entries.insert(path, Entry::Generated(PlacedFile::generated(bytes)));
         }
         Ok(entries)
     }
+}
 
-    fn copy_of(&self, path: &str, real: &Path) -> Stepped<Entry> {
-        let placeholders = &self.store.data().inputs.deployment.placeholders;
-        if !placeholders.is_empty() {
-            let file = PlacedFile::read(real)?;
-            if let Cow::Owned(bytes) =
-                placeholders.fill(path, &file.bytes).map_err(StepError::Invalid)?
-            {
-                return Ok(Entry::File(PlacedFile { bytes, ..file }));
-            }
+fn is_large(real: &Path) -> bool {
+    real.metadata().is_ok_and(|found| found.is_file() && found.len() >= LARGE_FILE)
+}
+
+impl Broker {
+    fn copy_of(&self, path: &str, real: &Path) -> Stepped<PlacedFile> {
+        let (placeholders, copy) =
+            (&self.inputs.deployment.placeholders, PlacedFile::Copy(real.to_owned()));
+        if !placeholders.is_empty()
+            && !is_large(real)
+            && let Cow::Owned(bytes) =
+                placeholders.fill(path, &fs_err::read(real)?).map_err(StepError::Invalid)?
+        {
+            return Ok(PlacedFile::Made { bytes, mode: copy.mode()? });
         }
-        Ok(Entry::Copy(real.to_owned()))
+        Ok(copy)
     }
 }

@@ -50,8 +50,10 @@ impl Broker {
             .map(|node| Vec::from_iter(texts(&node.as_written()).into_iter().map(str::to_owned)));
 
         // The source stands in for the mirror, which a stage that waits for an output lacks.
-        let source = self.sources.expand(stage.source.as_slice()).unwrap_or_default();
-        let named = described.iter().chain(self.held.files_read.keys()).filter(|it| is_plain(it));
+        let source = self.sources.tracked(stage.source.as_slice()).unwrap_or_default();
+        let read =
+            self.held.observed.used.iter().filter(|(_, how)| *how == cofferdam_exec::Use::Read);
+        let named = described.iter().chain(read.map(|(path, _)| path)).filter(|it| is_plain(it));
         let named = named.filter_map(|path| self.sources.find(path).ok()?);
         let named = named.filter(|it| !self.sources.is_state(it)).map(|it| it.real);
         let mirrored = self.held.mirror.values().chain(source.values()).map(|it| it.real.clone());

@@ -1,67 +1,140 @@
-//! What a stage is made from, for telling whether it has changed.
+//! What a stage is made from, as an instance of its deployer finds it.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::os::unix::fs::MetadataExt;
 
-use cofferdam_model::{Node, Value};
+use cofferdam_exec::Use;
+use cofferdam_model::{Node, Step, Value};
 use cofferdam_value::{Plain, pointer};
 use indexmap::IndexMap;
+use serde_json::json;
 
 use super::{Instance, Stepped};
 use crate::bindings::Error;
+use crate::{Fact, Facts, Part, Purpose, Whole, Written};
 
-pub enum Input {
-    Known(Value),
-    /// There is none, or the stage cannot have it.
-    Absent,
-    NotYetKnown,
+/// The command and its moment are not among a stage's inputs: `plan` and `deploy` prepare alike.
+const OF_THE_MOMENT: [&str; 4] =
+    ["/run/command", "/run/is_ahead", "/run/is_relied_on", "/run/has_former_names"];
+
+/// All that a hook or a health check could be told.
+const VISIBLE: [&str; 7] =
+    ["/variables", "/features", "/secrets", "/upstream", "/properties", "/custom", "/platform"];
+
+impl Facts for Instance {
+    fn standing(&self, purpose: Purpose) -> Vec<Part> {
+        let broker = self.store.data();
+        let stage = broker.inputs.stage();
+        let variables = broker.grant.steering.iter().cloned().map(Part::Variable);
+        let mut parts = Vec::new();
+        let wholes: &[Whole] = match purpose {
+            Purpose::Setup => &[Whole::Tools, Whole::Reach, Whole::Folder],
+            Purpose::Deploy => {
+                let checks = stage.health_checks.iter().map(|_| ());
+                let sees_all = stage.hooks.values().map(|_| ()).chain(checks).next().is_some();
+                parts.extend(
+                    VISIBLE.iter().filter(|_| sees_all).map(|it| Part::Input((*it).to_owned())),
+                );
+                parts.extend(variables);
+                &[Whole::Tools, Whole::Grant, Whole::Target, Whole::Stage]
+            }
+            Purpose::Review => {
+                let own = broker.held.mirror.values().filter(|source| !source.is_folder);
+                let own = own
+                    .filter_map(|it| it.real.strip_prefix(&broker.host.layout.root).ok()?.to_str());
+                let own = own.filter(|path| !path.starts_with(".cofferdam/"));
+                parts.extend(own.map(|path| Part::File(Use::Read, path.to_owned())));
+                parts.extend(Whole::WRITTEN.map(Part::Whole));
+                parts.extend(variables.filter(|_| !self.plans_every_value()));
+                &[Whole::Target, Whole::Backend, Whole::Environment]
+            }
+        };
+        parts.extend(wholes.iter().copied().chain([Whole::Deployer]).map(Part::Whole));
+        parts
+    }
+
+    fn used(&self) -> Vec<Part> {
+        let held = &self.store.data().held;
+        let inputs = held.inputs_read.iter().filter(|it| !OF_THE_MOMENT.contains(&it.as_str()));
+        let files = held.observed.used.iter().map(|(path, how)| Part::File(*how, path.clone()));
+        let unobserved = held.observed.is_partial.then_some(Part::Whole(Whole::Project));
+        inputs.cloned().map(Part::Input).chain(files).chain(unobserved).collect()
+    }
+
+    fn fact(&self, part: &Part, purpose: Purpose) -> Fact {
+        let broker = self.store.data();
+        let (grant, inputs) = (&broker.grant, &broker.inputs);
+        let since = if purpose == Purpose::Setup { self.created } else { self.turn_began };
+        let json = match part {
+            Part::File(how, path) => return broker.file_fact(path, *how, purpose, since),
+            Part::Input(pointer) => return self.input_fact(pointer),
+            Part::Variable(name) => json!(grant.env.get(name)),
+            Part::Whole(Whole::Project) if purpose == Purpose::Review => json!(null),
+            Part::Whole(Whole::Project) => return broker.project_fact(since),
+            Part::Whole(Whole::Deployer) => json!(broker.deployer.digest),
+            Part::Whole(Whole::Tools) => json!(self.tools()),
+            Part::Whole(Whole::Target) => json!(grant.target),
+            Part::Whole(Whole::Backend) => {
+                return self.home.as_ref().map_or(Fact::Unknown, |it| Fact::Known(it.to_json()));
+            }
+            Part::Whole(Whole::Folder) => {
+                json!(self.built.as_ref().map(|(_, digest)| digest.to_string()))
+            }
+            Part::Whole(Whole::Reach) => {
+                let paths = grant.read.iter().chain([&broker.stage_folder]).chain(&grant.write);
+                json!([
+                    grant.env,
+                    Vec::from_iter(paths.map(|it| it.to_string_lossy())),
+                    grant.network
+                ])
+            }
+            Part::Whole(Whole::Environment) => {
+                let fetched = [&inputs.fetched.variables, &inputs.fetched.features];
+                return Fact::of(&fetched.into_iter().cloned().map(Value::Map).collect());
+            }
+            written => {
+                let (deployment, stage) = (&*inputs.deployment, inputs.stage());
+                return Written { deployment, stage, settings: &broker.settings }
+                    .fact(written, purpose);
+            }
+        };
+        Fact::Known(json.to_string())
+    }
 }
 
 impl Instance {
-    /// A hash of each of the operator's files that is mirrored or has been read, and of these too.
-    /// Each is hashed as it was when it was first asked about.
-    pub fn sources<'a>(
-        &mut self,
-        also: impl Iterator<Item = &'a str>,
-    ) -> std::io::Result<BTreeMap<String, blake3::Hash>> {
-        let broker = self.store.data();
-        let mirrored =
-            broker.held.mirror.iter().map(|(path, source)| (path.clone(), source.real.clone()));
-        let others =
-            also.filter_map(|path| Some((path.to_owned(), broker.sources.find(path).ok()??.real)));
-        for (path, hash) in &broker.held.files_read {
-            self.hashed.entry(path.clone()).or_insert(*hash);
-        }
-        for (path, real) in mirrored.chain(others) {
-            if !self.hashed.contains_key(&path) && real.is_file() {
-                self.hashed.insert(
-                    path,
-                    blake3::Hasher::new().update_reader(fs_err::File::open(real)?)?.finalize(),
-                );
+    /// Whether its plan has every value that it will apply, so that a review need bind no input.
+    pub fn plans_every_value(&self) -> bool {
+        self.store.data().deployer.manifest.supports(Step::ShowPlan)
+    }
+
+    /// A map may have members that the stage cannot have, beside those that it has read.
+    fn input_fact(&self, pointer: &str) -> Fact {
+        let inputs = &self.store.data().inputs;
+        match inputs.get(pointer) {
+            Ok(value) => Fact::of(&value),
+            Err(Error::NotYetKnown) => Fact::Unknown,
+            Err(_) => {
+                let keys = inputs.keys(pointer).unwrap_or_default();
+                let members =
+                    keys.iter().map(|key| match self.input_fact(&pointer::child(pointer, key)) {
+                        Fact::Known(fact) => Some(format!("{key}={fact};")),
+                        Fact::Unknown => None,
+                    });
+                members.collect::<Option<_>>().map_or(Fact::Unknown, Fact::Known)
             }
         }
-        Ok(self.hashed.clone())
     }
 
-    /// The files and folders that the stage's folder mirrors.
-    pub fn mirror(&self) -> impl Iterator<Item = &str> {
-        self.store.data().held.mirror.keys().map(String::as_str)
-    }
-
-    /// The pointers that the deployer has asked for. The command and its moment are not among a
-    /// stage's inputs: `plan` and `deploy` prepare alike, ahead or not.
-    pub fn inputs_read(&self) -> BTreeSet<String> {
-        self.store
-            .data()
-            .held
-            .inputs_read
-            .iter()
-            .filter(|it| {
-                !["/run/command", "/run/is_ahead", "/run/is_relied_on", "/run/has_former_names"]
-                    .contains(&it.as_str())
-            })
-            .cloned()
-            .collect()
+    /// The files that its tools wrote in the project itself.
+    pub fn wrote(&self) -> impl Iterator<Item = &String> {
+        let broker = self.store.data();
+        let is_granted =
+            |file: &std::path::Path| broker.grant.write.iter().any(|it| file.starts_with(it));
+        broker.held.observed.written.iter().filter(move |path| {
+            let file = broker.host.layout.root.join(path);
+            is_granted(&file) && file.is_file()
+        })
     }
 
     /// The declared secrets that the deployer has asked for by name.
@@ -72,14 +145,6 @@ impl Instance {
         broker.inputs.deployment.secrets.keys().filter(is_asked).cloned().collect()
     }
 
-    pub fn input(&self, pointer: &str) -> Input {
-        match self.store.data().inputs.get(pointer) {
-            Ok(value) => Input::Known(value),
-            Err(Error::NotYetKnown) => Input::NotYetKnown,
-            Err(_) => Input::Absent,
-        }
-    }
-
     /// Fills a node's tokens as this stage sees them.
     pub fn resolve(&self, node: &Node) -> Stepped<Value> {
         let broker = self.store.data();
@@ -87,18 +152,12 @@ impl Instance {
     }
 
     /// Which file each installed tool is, which stands for its version without starting it.
-    pub fn tools(&self) -> String {
+    fn tools(&self) -> Vec<serde_json::Value> {
         let broker = self.store.data();
         let tools = broker.deployer.manifest.tools.keys().filter_map(|tool| {
             let path = broker.program(tool).ok()?.path.canonicalize().ok()?;
             let file = path.metadata().ok()?;
-            Some(format!(
-                "{} {} {} {}\n",
-                path.display(),
-                file.len(),
-                file.mtime(),
-                file.mtime_nsec()
-            ))
+            Some(json!([path.to_string_lossy(), file.len(), file.mtime(), file.mtime_nsec()]))
         });
         tools.collect()
     }

@@ -2,23 +2,25 @@
 
 mod binding;
 mod build;
+mod cache;
 mod errors;
 mod examine;
 mod exec;
 mod facts;
-mod fingerprint;
+mod file_facts;
 mod propose;
 
-use std::collections::BTreeMap;
-use std::time::Duration;
+use std::collections::{BTreeMap, BTreeSet};
+use std::time::{Duration, SystemTime};
 
+use cofferdam_exec::Use;
 use cofferdam_model::{Step, Value};
+use cofferdam_value::Plain;
 use indexmap::IndexMap;
 use wasmtime::{Store, UpdateDeadline};
 
 pub use binding::{Binding, Memo};
 pub use examine::Tool;
-pub use facts::Input;
 pub use propose::{Proposal, ProposedModule};
 
 use crate::bindings::{self, Decision, Error, steps as wit};
@@ -36,7 +38,12 @@ pub struct Instance {
     guest: bindings::Deployer,
     /// Once it is built: the folder, and a hash of what we put in it.
     built: Option<(StageFolder, blake3::Hash)>,
-    hashed: BTreeMap<String, blake3::Hash>,
+    /// What its cacheable steps have left there.
+    downloaded: BTreeSet<String>,
+    /// Where its state is, without secrets, once that is known.
+    home: Option<Plain>,
+    created: SystemTime,
+    turn_began: SystemTime,
 }
 
 type Stepped<T> = Result<T, StepError>;
@@ -52,7 +59,8 @@ fn default_limit(step: Step) -> Duration {
 
 impl Instance {
     pub fn new(binding: Binding) -> Stepped<Self> {
-        let deployer = binding.deployer.clone();
+        let (deployer, created) = (binding.deployer.clone(), SystemTime::now());
+        let turn_began = binding.turn_began.unwrap_or(created);
         let mut store = Store::new(
             deployer.component.engine(),
             binding.into_broker().map_err(StepError::Invalid)?,
@@ -67,7 +75,15 @@ impl Instance {
             .component
             .instantiate(&mut store)
             .map_err(|trap| store.data().trapped(&trap))?;
-        Ok(Self { store, guest, built: None, hashed: BTreeMap::new() })
+        Ok(Self {
+            store,
+            guest,
+            built: None,
+            downloaded: BTreeSet::new(),
+            home: None,
+            created,
+            turn_began,
+        })
     }
 
     pub fn memo(&self) -> &Memo {
@@ -108,7 +124,7 @@ impl Instance {
         let broker = self.store.data_mut();
         let assets = copies::assets(&broker.sources, &broker.inputs.deployment);
         broker.inputs.assets = assets.map_err(|error| broker.explain(error))?;
-        self.call(
+        let footprint = self.call(
             Step::ValidateWorkspace,
             |guest, store| guest.call_validate_workspace(store),
             |broker, footprint| {
@@ -129,9 +145,18 @@ impl Instance {
                 let decision = decision.and_then(|()| broker.mirror(&footprint.mirror));
                 let decision =
                     broker.record("files.mirror", &footprint.mirror.join(" "), decision)?;
-                Ok(decision.map(|mirror| broker.held.mirror = mirror).map(|()| Footprint { state }))
+                Ok(decision.map(|mirror| {
+                    (broker.held.mirror, broker.held.mirrored) = (mirror, footprint.mirror);
+                    Footprint { state }
+                }))
             },
-        )
+        )?;
+        self.home = Some(match footprint.state.as_ref().map(|state| &state.home) {
+            Some(StateHome::Local(file)) => file.as_str().into(),
+            Some(StateHome::Remote(address)) => address.masked(),
+            None => Plain::Null,
+        });
+        Ok(footprint)
     }
 
     pub fn validate_environment(&mut self) -> Stepped<()> {
@@ -150,18 +175,31 @@ impl Instance {
             ),
             None => None,
         };
-        self.call(Step::Setup, |guest, store| guest.call_setup(store), as_is)?;
+        let result = self.call(Step::Setup, |guest, store| guest.call_setup(store), as_is);
+        self.note_downloaded(Step::Setup)?;
+        result?;
         self.store.data().held.cache.iter().try_for_each(SharedCache::mark_filled)?;
         drop(lock);
         Ok(())
     }
 
     pub fn check(&mut self) -> Stepped<()> {
-        self.call(Step::Check, |guest, store| guest.call_check(store), as_is)
+        let result = self.call(Step::Check, |guest, store| guest.call_check(store), as_is);
+        self.note_downloaded(Step::Check)?;
+        result
     }
 
+    /// A plan that has read a file which an earlier stage is about to write anew has to wait.
     pub fn plan(&mut self) -> Stepped<Plan> {
-        self.call(Step::Plan, |guest, store| guest.call_make_plan(store), plan)
+        let planned = self.call(Step::Plan, |guest, store| guest.call_make_plan(store), plan)?;
+        let broker = self.store.data();
+        let read = broker.held.observed.used.iter().filter(|(_, how)| *how == Use::Read);
+        let awaited =
+            read.filter_map(|(path, _)| Some(format!("{}'s {path}", broker.awaited_writer(path)?)));
+        match Vec::from_iter(awaited) {
+            awaited if awaited.is_empty() => Ok(planned),
+            awaited => Err(StepError::Waiting(awaited)),
+        }
     }
 
     pub fn plan_destroy(&mut self) -> Stepped<Plan> {
@@ -223,7 +261,7 @@ impl Drop for Instance {
 
 impl Broker {
     fn mirror(&self, paths: &[String]) -> Decision<BTreeMap<String, Source>> {
-        let mut mirror = self.sources.expand(paths)?;
+        let mut mirror = self.sources.tracked(paths)?;
         copies::add_to(&mut mirror, &self.sources, &self.inputs.stage().copies)?;
         Ok(mirror)
     }

@@ -1,14 +1,17 @@
-//! The calls that the supervisor decides, because this kernel's Landlock does not.
+//! The calls that the supervisor decides, because this kernel's Landlock does not, and
+//! those that it only observes.
 
 use std::io;
 use std::os::fd::OwnedFd;
 use std::path::PathBuf;
+use std::sync::{Mutex, PoisonError};
 use std::sync::mpsc::{self, Sender};
 use std::thread;
 
 use libc::c_long;
 
 use super::notification::{self, Answer};
+use super::observing::Sieve;
 use super::{attributes, connections, signals};
 use crate::enforcement::Guarded;
 
@@ -22,16 +25,23 @@ pub fn calls(guarded: Guarded) -> Vec<c_long> {
 }
 
 /// Starts the thread that answers them, and returns where to send it the listener.
-pub fn start(writable: Vec<PathBuf>) -> io::Result<Sender<OwnedFd>> {
+pub fn start(writable: Vec<PathBuf>, guarded: Guarded, sieve: Option<Sieve>) -> io::Result<Sender<OwnedFd>> {
     let (sender, receiver) = mpsc::channel();
+    let (decided, sieve) = (calls(guarded), sieve.map(Mutex::new));
     thread::Builder::new().spawn(move || {
         if let Ok(listener) = receiver.recv() {
-            notification::serve(&listener, |call| match call.number() {
-                libc::SYS_connect => connections::make(call, &writable).map(|()| Answer::Done),
-                number if signals::CALLS.contains(&number) => {
-                    signals::check(call).map(|()| Answer::Proceed)
+            notification::serve(&listener, |call| {
+                if let Some(sieve) = &sieve {
+                    sieve.lock().unwrap_or_else(PoisonError::into_inner).pass(call)?;
                 }
-                _ => attributes::carry_out(call, &writable).map(|()| Answer::Done),
+                match call.number() {
+                    number if !decided.contains(&number) => Ok(Answer::Proceed),
+                    libc::SYS_connect => connections::make(call, &writable).map(|()| Answer::Done),
+                    number if signals::CALLS.contains(&number) => {
+                        signals::check(call).map(|()| Answer::Proceed)
+                    }
+                    _ => attributes::carry_out(call, &writable).map(|()| Answer::Done),
+                }
             });
         }
     })?;

@@ -62,6 +62,11 @@ impl Paths {
         Ok(())
     }
 
+    pub(super) fn try_clone(&self) -> io::Result<Self> {
+        let ruleset = self.ruleset.as_ref().map(RulesetCreated::try_clone).transpose()?;
+        Ok(Self { abi: self.abi, ruleset, writable: self.writable.clone() })
+    }
+
     /// Holds the calling thread to the rules as they are now.
     pub(super) fn restrict(&self) -> io::Result<()> {
         let Some(ruleset) = &self.ruleset else { return Ok(()) };

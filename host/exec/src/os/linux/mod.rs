@@ -3,11 +3,13 @@
 mod attributes;
 mod bpf;
 mod connections;
+mod file_calls;
 mod guard;
 mod landlock;
 mod lifeline;
 mod named_file;
 mod notification;
+mod observing;
 mod seccomp;
 mod signals;
 
@@ -23,7 +25,8 @@ use rustix::thread::{CapabilitySet, CapabilitySets};
 
 pub use self::landlock::Paths;
 pub use self::lifeline::Lifeline;
-use crate::Enforcement;
+pub use self::observing::Observing;
+use crate::{Enforcement, View};
 
 pub fn detect() -> Enforcement {
     // Only trying tells: a container's own filter may refuse ours, or have the one listener.
@@ -34,6 +37,7 @@ pub fn detect() -> Enforcement {
         landlock_abi: landlock::abi(),
         seccomp: can_listen || installs(false),
         file_attributes: can_answer,
+        observes: can_answer,
         can_connect: can_answer && connections::can_borrow_descriptors(),
     }
 }
@@ -77,18 +81,22 @@ pub fn spawn_confined(
     paths: &Paths,
     network: bool,
     enforcement: &Enforcement,
-) -> io::Result<io::Result<Child>> {
-    let guard = enforcement.file_attributes.then(|| guard::start(paths.writable.clone())).transpose()?;
-    on_own_thread(move || {
+    view: Option<&View>,
+) -> io::Result<(io::Result<Child>, Option<Observing>)> {
+    let (observing, sieve) = view.map(|view| observing::start(view, paths)).transpose()?.unzip();
+    let start_guard = || guard::start(paths.writable.clone(), enforcement.guarded(), sieve);
+    let guard = enforcement.file_attributes.then(start_guard).transpose()?;
+    let child = on_own_thread(move || {
         paths.restrict()?;
         if enforcement.seccomp {
-            let filter = seccomp::filter(network, enforcement.guarded());
+            let filter = seccomp::filter(network, enforcement.guarded(), view.is_some());
             if let Some((listener, guard)) = bpf::install(&filter, guard.is_some())?.zip(guard) {
                 guard.send(listener).map_err(io::Error::other)?;
             }
         }
         Ok(command.spawn())
-    })
+    })?;
+    Ok((child, observing))
 }
 
 /// Kills our children. None can be reaped, and its number reused, except by the calling thread.

@@ -51,7 +51,7 @@ impl NamedFile {
     }
 }
 
-fn callers(call: &Call, descriptor: RawFd) -> PathBuf {
+pub fn callers(call: &Call, descriptor: RawFd) -> PathBuf {
     match descriptor {
         libc::AT_FDCWD => format!("/proc/{}/cwd", call.thread()).into(),
         _ => format!("/proc/{}/fd/{descriptor}", call.thread()).into(),

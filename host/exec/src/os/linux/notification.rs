@@ -10,6 +10,9 @@ use libc::{seccomp_notif, seccomp_notif_resp};
 use rustix::event::{PollFd, PollFlags, poll};
 use rustix::io::{Errno, retry_on_intr};
 
+const SET_FLAGS: libc::Ioctl = 0x4008_2104;
+const SYNC_WAKE_UP: libc::c_ulong = 1;
+
 /// Whether a process may read its descendants' memory. The strictest Yama settings forbid it.
 pub fn can_read_callers() -> bool {
     let scope = fs::read_to_string("/proc/sys/kernel/yama/ptrace_scope");
@@ -19,13 +22,17 @@ pub fn can_read_callers() -> bool {
 pub enum Answer {
     /// We have made the call, so the tool gains nothing by changing what its arguments point to.
     Done,
-    /// The kernel is to make it. Only for a call that was judged by its registers alone.
+    /// The kernel is to make it. Only for a call that was judged by its registers alone, or that
+    /// Landlock judges.
     Proceed,
 }
 
 /// Answers each call with the result of `decide`, until no process is left under the filter.
-#[expect(unsafe_code, reason = "the kernel wants the structure zeroed")]
+#[expect(unsafe_code, reason = "no library that we use has these requests")]
 pub fn serve(listener: &OwnedFd, decide: impl Fn(&Call) -> io::Result<Answer> + Sync) {
+    // From Linux 6.6, the caller hands us its processor, and no other need be woken.
+    // SAFETY: this request takes a number, and touches no memory.
+    unsafe { libc::ioctl(listener.as_raw_fd(), SET_FLAGS, SYNC_WAKE_UP) };
     let mut waiting = [PollFd::new(listener, PollFlags::IN)];
     let decide = &decide;
     thread::scope(|scope| {
@@ -94,6 +101,20 @@ impl Call<'_> {
         let mut bytes = vec![0; length];
         self.memory()?.read_exact_at(&mut bytes, address).map_err(|_| Errno::FAULT)?;
         Ok(bytes)
+    }
+
+    /// Quicker than [`string`](Self::string), and not to be acted on with more than the tool's rights.
+    #[expect(unsafe_code, reason = "no library that we use has this call")]
+    pub fn peek_string(&self, address: u64) -> Option<Vec<u8>> {
+        [256, libc::PATH_MAX as usize].into_iter().find_map(|length| {
+            let mut bytes = vec![0; length];
+            let ours = libc::iovec { iov_base: bytes.as_mut_ptr().cast(), iov_len: length };
+            let theirs = libc::iovec { iov_base: address as *mut _, iov_len: length };
+            // SAFETY: the kernel writes at most `length` bytes to ours, and only reads theirs.
+            let read = unsafe { libc::process_vm_readv(self.thread(), &ours, 1, &theirs, 1, 0) };
+            bytes.truncate(bytes[..usize::try_from(read).ok()?].iter().position(|&it| it == 0)?);
+            Some(bytes)
+        })
     }
 
     pub fn string(&self, address: u64) -> io::Result<CString> {

@@ -3,7 +3,7 @@
 
 use libc::*;
 
-use super::{guard, signals};
+use super::{file_calls, guard, signals};
 use crate::enforcement::Guarded;
 use super::bpf::{self, Code, allow, if_any, if_any_bit, if_not, load_argument, refuse};
 
@@ -69,7 +69,7 @@ const OWNER_IOCTLS: [u32; 2] = [0x8901, 0x8902];
 const SOCKET_TYPE: u32 = 0xf;
 
 /// Build it on the thread that will start the tool.
-pub fn filter(network: bool, guarded: Guarded) -> Code {
+pub fn filter(network: bool, guarded: Guarded, observes: bool) -> Code {
     let supervisor = rustix::process::getpid().as_raw_pid();
     let this_thread = rustix::thread::gettid().as_raw_pid();
     let at_supervisor = [supervisor, this_thread, -supervisor, -1];
@@ -89,7 +89,7 @@ pub fn filter(network: bool, guarded: Guarded) -> Code {
         if_any([SYS_setpgid], by_argument(1, if_any([supervisor], refuse(EPERM)))),
         if_any([SYS_clone], by_argument(0, if_any_bit(NEW_NAMESPACES as u32, refuse(EPERM)))),
         if_any([SYS_socket, SYS_socketpair], sockets(network, guarded)),
-        if guarded.truncation { truncating_opens() } else { Code::new() },
+        if guarded.truncation { truncating_opens(observes) } else { Code::new() },
         // A low enough limit kills a process. Process 0 is the caller.
         if_any([SYS_prlimit64], by_argument(0, if_not(0, refuse(EPERM)))),
         // A listener of the tool's own would be asked in place of ours.
@@ -97,9 +97,18 @@ pub fn filter(network: bool, guarded: Guarded) -> Code {
         if_any(ABSENT, refuse(ENOSYS)),
         if_any(REFUSED.iter().copied(), refuse(EPERM)),
         if_any(guard::calls(guarded), bpf::notify()),
+        if observes { observed_calls() } else { Code::new() },
         allow(),
     ]
     .concat()
+}
+
+fn observed_calls() -> Code {
+    let stats = file_calls::STATS.map(|(call, flags)| {
+        let of_open_file = if_any_bit(AT_EMPTY_PATH as u32, allow());
+        if_any([call], [load_argument(flags), of_open_file, bpf::notify()].concat())
+    });
+    [stats.concat(), if_any(file_calls::numbers(), bpf::notify())].concat()
 }
 
 /// Allows the call unless `test` of this argument gives a verdict.
@@ -123,12 +132,13 @@ fn sockets(network: bool, guarded: Guarded) -> Code {
 }
 
 /// Linux honours `O_TRUNC` on a file that is opened without writing, which early Landlock misses.
-fn truncating_opens() -> Code {
+fn truncating_opens(observes: bool) -> Code {
     // Both bits of the mode together open a file for neither reading nor writing.
     let neither = O_WRONLY | O_RDWR;
     let flags_at = |index| {
         let unwritten = if_any([O_TRUNC | O_RDONLY, O_TRUNC | neither], refuse(EACCES));
-        by_argument(index, [bpf::keep_bits((O_TRUNC | neither) as u32), unwritten].concat())
+        let otherwise = if observes { bpf::notify() } else { allow() };
+        by_argument(index, [bpf::keep_bits((O_TRUNC | neither) as u32), unwritten, otherwise].concat())
     };
     [
         #[cfg(target_arch = "x86_64")]

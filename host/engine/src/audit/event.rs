@@ -1,0 +1,80 @@
+//! All that a run's record can say.
+
+use cofferdam_model::{Diagnostic, Step};
+use cofferdam_sandbox::{Event, Verdict};
+use indexmap::IndexMap;
+use serde::{Deserialize, Serialize};
+
+use crate::{Commit, Status};
+
+#[derive(Serialize, Deserialize)]
+#[serde(tag = "event", rename_all = "snake_case")]
+pub enum AuditEvent {
+    RunStarted(Box<RunStarted>),
+    StepStarted {
+        step: Step,
+    },
+    StepCached {
+        step: Step,
+    },
+    Planned {
+        step: Step,
+        plan: Verdict,
+    },
+    PlannedAhead {
+        plan: Verdict,
+    },
+    Policy {
+        gate: String,
+        policy: String,
+        result: Ruling,
+    },
+    HookStarted {
+        hook: String,
+    },
+    HealthCheck {
+        name: String,
+        target: String,
+    },
+    StateAdopted {
+        what: String,
+    },
+    StageEnded {
+        status: Status,
+        error: Option<Diagnostic>,
+    },
+    RunEnded {
+        outcome: String,
+    },
+    /// What the broker did for a deployer.
+    #[serde(untagged)]
+    Broker(Event),
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct RunStarted {
+    pub run: String,
+    pub command: String,
+    pub deployment: String,
+    pub user: String,
+    pub ci_actor: Option<String>,
+    pub commit: Option<Commit>,
+    pub version: String,
+    /// Digests, by name.
+    pub deployers: IndexMap<String, String>,
+    pub policies: IndexMap<String, String>,
+    pub reviewed_plan: Option<String>,
+    pub remotes: Vec<FetchedRemote>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct FetchedRemote {
+    pub path: String,
+    pub commit: String,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Ruling {
+    pub denials: Vec<String>,
+    pub warnings: Vec<String>,
+}

@@ -1,0 +1,212 @@
+//! Follows each path that a tool names, notes those in the project, and objects where it must.
+//!
+//! This runs on a thread with the tool's own rights. So it asks the kernel what the tool may read,
+//! and nothing that the tool does with links can have it do more than the tool could.
+
+mod fill;
+mod objections;
+
+use std::fs::{self, File};
+use std::path::{Component, Path, PathBuf};
+
+use crate::access::MOST_LINKS;
+use crate::view::{LARGE_FILE, Objection, Observation, Use, View};
+
+const MOST_USES: usize = 200_000;
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Intent {
+    Probe,
+    List,
+    Read,
+    Write,
+}
+
+/// One call's use of one path.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Touch {
+    /// Absolute, and otherwise as the tool wrote it.
+    pub path: PathBuf,
+    pub intent: Intent,
+    pub follows_link: bool,
+    /// It starts at an open folder, as a program's calls do when it walks a tree.
+    pub is_from_folder: bool,
+    /// The tool's first process makes it, and not one that the tool has started.
+    pub is_by_tool: bool,
+}
+
+pub enum Verdict {
+    Noted,
+    /// Nothing in that path's folder is of any concern.
+    Elsewhere,
+    Objected,
+}
+
+pub struct Observer {
+    view: View,
+    journal: File,
+    pub observation: Observation,
+}
+
+/// How far a path has been followed.
+#[derive(Default)]
+struct Route {
+    real: PathBuf,
+    links: usize,
+    /// One of the project's own links is on it.
+    is_diverted: bool,
+}
+
+impl Observer {
+    pub fn new(view: View, journal: File) -> Self {
+        Self { view, journal, observation: Observation::default() }
+    }
+
+    pub fn see(&mut self, touch: &Touch) -> Verdict {
+        let mut route = Route::default();
+        self.follow(&mut route, &touch.path, touch, true);
+        if touch.intent == Intent::List {
+            self.fill_entries(&route.real, touch);
+        }
+        let objection = self.objection(touch, &route);
+        let path = self.relative(&route.real).map(Path::to_owned);
+        match (&path, touch.intent) {
+            (None, _) => {}
+            (Some(path), Intent::Write) if !route.real.starts_with(&self.view.own) => {
+                self.observation.written.extend(path.to_str().map(str::to_owned));
+            }
+            (Some(path), _) => self.note(path, use_of(touch, &route.real)),
+        }
+        match objection {
+            Some(objection) => self.object(objection),
+            None if path.is_none() && self.is_elsewhere(&touch.path) => Verdict::Elsewhere,
+            None => Verdict::Noted,
+        }
+    }
+
+    fn object(&mut self, objection: Objection) -> Verdict {
+        self.observation.objection.get_or_insert(objection);
+        Verdict::Objected
+    }
+
+    /// The path in the project that a real one stands for.
+    fn relative<'a>(&self, real: &'a Path) -> Option<&'a Path> {
+        let view = &self.view;
+        let ours = view.layers.iter().map(|layer| &layer.folder).chain([&view.folder]);
+        let mut starts = ours.chain(Some(&view.root).filter(|_| !real.starts_with(&view.own)));
+        starts.find_map(|start| real.strip_prefix(start).ok())
+    }
+
+    fn is_elsewhere(&self, path: &Path) -> bool {
+        let Some(folder) = path.parent() else { return false };
+        let root = &self.view.root;
+        match folder.canonicalize() {
+            _ if folder.starts_with(root) => false,
+            Ok(real) => !real.starts_with(root) && !root.starts_with(&real) && !is_denied(&real),
+            Err(_) => true,
+        }
+    }
+
+    fn note(&mut self, path: &Path, how: Use) {
+        let Observation { used, is_partial, .. } = &mut self.observation;
+        match path.to_str().filter(|_| used.len() < MOST_USES) {
+            Some(path) => _ = used.insert((if path.is_empty() { "." } else { path }.into(), how)),
+            None => *is_partial = true,
+        }
+    }
+
+    /// As the kernel will, once the stand-ins on the way are filled. `is_end` is for a path that
+    /// nothing comes after.
+    fn follow(&mut self, route: &mut Route, path: &Path, touch: &Touch, is_end: bool) {
+        let mut components = path.components().peekable();
+        while let Some(component) = components.next() {
+            match component {
+                Component::CurDir => continue,
+                Component::ParentDir => _ = route.real.pop(),
+                other => route.real.push(other),
+            }
+            let is_last = is_end && components.peek().is_none();
+            // The root is canonical, so neither it nor any folder above it is a link.
+            let may_be_link = !self.view.root.starts_with(&route.real);
+            let target = may_be_link.then(|| self.link_at(route, touch)).flatten();
+            if let Some(target) = target
+                && (touch.follows_link || !is_last)
+                && route.links < MOST_LINKS
+            {
+                route.links += 1;
+                route.real.pop();
+                self.follow(route, &target, touch, is_last);
+            }
+        }
+    }
+
+    /// The target of the link that the route has come to, if it stays one.
+    fn link_at(&mut self, route: &mut Route, touch: &Touch) -> Option<PathBuf> {
+        let target = route.real.read_link().ok()?;
+        let Some(path) = self.relative(&route.real).map(Path::to_owned) else {
+            return Some(target);
+        };
+        if self.view.is_stand_in(&path, &target) {
+            return match self.fill(&path, &target, touch) {
+                true => self.link_at(route, touch),
+                false => Some(target),
+            };
+        }
+        if self.view.root.join(&path).is_symlink() {
+            route.is_diverted = true;
+            self.note(&path, Use::Probed);
+        }
+        Some(target)
+    }
+
+    /// A listing says which entries are links.
+    fn fill_entries(&self, real: &Path, touch: &Touch) {
+        let Ok(folder) = real.strip_prefix(&self.view.folder) else { return };
+        let entries = fs::read_dir(real).into_iter().flatten().flatten();
+        let links: Vec<_> =
+            entries.filter(|it| it.file_type().is_ok_and(|it| it.is_symlink())).collect();
+        for link in links {
+            let path = folder.join(link.file_name());
+            if let Ok(target) = link.path().read_link()
+                && self.view.is_stand_in(&path, &target)
+            {
+                self.fill(&path, &target, touch);
+            }
+        }
+    }
+
+    /// Replaces a stand-in, if this call could tell it from the real thing. Gives whether it did.
+    fn fill(&self, path: &Path, original: &Path, touch: &Touch) -> bool {
+        let Ok(found) = original.symlink_metadata() else { return false };
+        let stays_large = found.len() >= LARGE_FILE
+            && touch.is_by_tool
+            && (touch.intent == Intent::List || self.view.tool_follows_links);
+        let link_will_do = match touch.intent {
+            Intent::Write => false,
+            Intent::List => stays_large,
+            Intent::Probe | Intent::Read => touch.follows_link || stays_large,
+        };
+        let link = self.view.folder.join(path);
+        !(found.is_file() && link_will_do)
+            && !self.view.linked.iter().any(|linked| path.starts_with(linked))
+            && fill::fill(path, &link, (original, &found), &self.journal).is_ok()
+    }
+}
+
+/// A tool takes each entry of a folder that it lists for what it is, without following it. Any
+/// other look may be at a size or a time, which is all that rsync and Python's cache go by.
+fn use_of(touch: &Touch, real: &Path) -> Use {
+    match touch.intent {
+        Intent::List => Use::Listed,
+        Intent::Write => Use::Probed,
+        Intent::Probe if touch.is_by_tool && !touch.follows_link => Use::Probed,
+        _ if real.is_dir() => Use::Probed,
+        _ => Use::Read,
+    }
+}
+
+/// Opening anything but a file or a folder could have an effect.
+fn is_denied(real: &Path) -> bool {
+    real.metadata().is_ok_and(|found| found.is_file() || found.is_dir())
+        && File::open(real).is_err_and(|error| error.kind() == std::io::ErrorKind::PermissionDenied)
+}

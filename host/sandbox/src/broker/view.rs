@@ -1,0 +1,192 @@
+//! Makes a stage's folder look as the project does, without copying more than its own sources.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::io;
+use std::path::{Path, PathBuf};
+
+use cofferdam_exec::View;
+use cofferdam_model::Step;
+
+use super::Broker;
+use crate::bindings::Error;
+use crate::folder::{Audience, Entry, HOME, Kept, StageFolder, journal_of};
+use crate::manifest::ProjectReach;
+use crate::sources::child;
+
+const GIT: &str = ".git";
+
+/// `.` is spelt as the empty path, with which every other starts.
+fn as_prefix(path: &str) -> PathBuf {
+    if path == "." { PathBuf::new() } else { path.into() }
+}
+
+fn parents(path: &str) -> impl Iterator<Item = &str> {
+    path.match_indices('/').map(|(end, _)| &path[..end])
+}
+
+impl Broker {
+    pub fn kept_folder(&self) -> PathBuf {
+        self.host.layout.kept(&self.inputs.deployment.name, &self.inputs.stage().name)
+    }
+
+    fn in_project<'a>(&'a self, granted: &'a [PathBuf]) -> impl Iterator<Item = &'a Path> {
+        granted.iter().filter_map(|path| path.strip_prefix(&self.host.layout.root).ok())
+    }
+
+    /// The parts of the project that the folder shows. With no source mirrored, it shows none.
+    pub fn shown(&self) -> Vec<PathBuf> {
+        let mirrored = self.held.mirrored.iter().map(|path| as_prefix(path));
+        let granted = self.in_project(&self.grant.read).chain(self.in_project(&self.grant.write));
+        match self.deployer.manifest.access.project {
+            _ if self.held.mirrored.is_empty() => Vec::new(),
+            Some(_) => vec![PathBuf::new()],
+            None => mirrored.chain(granted.map(Path::to_owned)).collect(),
+        }
+    }
+
+    /// Whether a `write` grant has the tool change this path in the project itself. One that covers
+    /// a whole source does not, since generated files lie among its own.
+    pub fn is_written_in_place(&self, path: &str) -> bool {
+        let (path, mut granted) = (Path::new(path), self.in_project(&self.grant.write));
+        granted.any(|granted| {
+            let mut covered = self
+                .held
+                .mirrored
+                .iter()
+                .map(|it| as_prefix(it))
+                .filter(|it| it.starts_with(granted));
+            path.starts_with(granted)
+                && !covered.any(|source| path.starts_with(&source) || source.starts_with(path))
+        })
+    }
+
+    pub fn keep_written(&self, folder: &mut StageFolder, kept: &mut Kept) -> io::Result<()> {
+        let root = &self.host.layout.root;
+        let works_there = self.deployer.manifest.access.project == Some(ProjectReach::InPlace);
+        folder.keep_written(kept, &|name| self.sources.is_left_out(name), &|path| {
+            let is_beside = || !root.join(parents(path).next().unwrap_or(path)).exists();
+            let audience = match &self.held.mirrored[..] {
+                [] => Audience::Nobody,
+                [only] if only == "." => Audience::All,
+                _ if works_there && is_beside() => Audience::Mirrored,
+                _ => Audience::All,
+            };
+            (audience, root.join(path))
+        })
+    }
+
+    /// An earlier stage's newer file wins, as it would in one folder.
+    pub fn add_kept(
+        &self,
+        entries: &mut BTreeMap<String, Entry>,
+        kept: &mut Kept,
+    ) -> io::Result<()> {
+        let modified = |file: &Path| file.metadata().and_then(|it| it.modified()).ok();
+        let files: Vec<_> = kept.files().map(|(path, file)| (path.clone(), file)).collect();
+        for (path, file) in files {
+            let origin = self.sources.origin(&path);
+            let is_displaced =
+                matches!(entries.get(&path), Some(Entry::Generated(_) | Entry::Folder))
+                    || parents(&path).any(|it| {
+                        matches!(entries.get(it), Some(Entry::Source(_) | Entry::Generated(_)))
+                    })
+                    || (!self.held.mirrored.is_empty()
+                        && parents(&path).any(|it| self.is_written_in_place(it)))
+                    || (origin.starts_with(self.host.layout.own())
+                        && modified(&origin) > modified(&file));
+            match is_displaced {
+                true => kept.set_aside(&path)?,
+                false => _ = entries.insert(path, Entry::Kept(file)),
+            }
+        }
+        kept.save()
+    }
+
+    /// Links to each entry of the project that a real folder among `entries` would otherwise lack.
+    pub fn add_stand_ins(
+        &self,
+        entries: &mut BTreeMap<String, Entry>,
+        downloaded: &BTreeSet<String>,
+    ) {
+        let shown = self.shown();
+        if shown.is_empty() {
+            return;
+        }
+        // A tool that reads the project in place has it all mirrored only to hand that on, as to a
+        // daemon, which should not get even a link to what is withheld.
+        let is_handed_on = self.deployer.manifest.access.project == Some(ProjectReach::InPlace)
+            && self.held.mirrored == ["."];
+        let above = entries.keys().chain(downloaded).flat_map(|path| parents(path));
+        let own =
+            entries.iter().filter(|(_, it)| matches!(it, Entry::Folder)).map(|(path, _)| &**path);
+        let real: BTreeSet<_> = above.chain(own).chain(["."]).map(str::to_owned).collect();
+        let mut waiting: Vec<_> =
+            real.iter().filter(|it| !Path::new(it).starts_with(HOME)).cloned().collect();
+        while let Some(folder) = waiting.pop() {
+            for (name, folders) in self.sources.names(&folder) {
+                let Some(path) = name.to_str().map(|name| child(&folder, name)) else { continue };
+                let is_shown = shown.iter().any(|it| Path::new(&path).starts_with(it));
+                let is_on_the_way = !is_shown && shown.iter().any(|it| it.starts_with(&path));
+                let is_withheld =
+                    is_handed_on && matches!(self.sources.find(&path), Err(Error::Denied(_)));
+                if is_withheld
+                    || self.grant.is_found_in_place(&path)
+                    || entries.contains_key(&path)
+                    || real.contains(&path)
+                    || !(is_shown || is_on_the_way)
+                {
+                    continue;
+                }
+                // No one link shows both an earlier stage's folder and the project's.
+                if is_on_the_way || folders > 1 {
+                    waiting.push(path.clone());
+                    entries.insert(path, Entry::Folder);
+                } else {
+                    entries.insert(path.clone(), Entry::Link(self.sources.origin(&path)));
+                }
+            }
+        }
+    }
+
+    /// For the supervisor of a tool that runs in the built folder.
+    pub fn view(&self) -> View {
+        let (layout, manifest) = (&self.host.layout, &self.deployer.manifest);
+        let linked = self.in_project(&self.grant.write).map(Path::to_owned).chain([GIT.into()]);
+        // As it fetches a dependency, git looks for a repository around it, and needs none.
+        let is_fetching =
+            self.step.step == Step::Setup && manifest.cacheable.contains(&Step::Setup);
+        View {
+            root: layout.root.clone(),
+            own: layout.own(),
+            folder: self.stage_folder.clone(),
+            shown: self.shown(),
+            layers: self.layers.clone(),
+            linked: linked.collect(),
+            tool_follows_links: manifest.access.project == Some(ProjectReach::Mirrored),
+            journal: journal_of(&self.stage_folder),
+            optional: is_fetching.then(|| layout.root.join(GIT)).into_iter().collect(),
+            unreviewed: self.unreviewed.iter().map(PathBuf::from).collect(),
+            scratch: (
+                self.stage_folder.join(self.working_folder()).components().collect(),
+                manifest.scratch.written().to_vec(),
+            ),
+        }
+    }
+
+    /// What the stand-ins lead to, and what is cut out of that unless the operator grants it.
+    pub fn behind_stand_ins(&self) -> io::Result<(Vec<PathBuf>, Vec<PathBuf>)> {
+        let (layout, manifest) = (&self.host.layout, &self.deployer.manifest);
+        let shown = self.shown();
+        if shown.is_empty() {
+            return Ok(Default::default());
+        }
+        let layers = self.layers.iter().filter(|it| it.is_shown).map(|it| it.folder.clone());
+        let read = shown.iter().map(|path| layout.root.join(path)).chain(layers).collect();
+        let mut cut = self.host.state_files.of(layout, manifest)?.to_vec();
+        cut.push(layout.root.join(GIT));
+        cut.retain(|path| {
+            !self.grant.read.iter().chain(&self.grant.write).any(|it| path.starts_with(it))
+        });
+        Ok((read, cut))
+    }
+}

@@ -1,0 +1,2 @@
+[ -e token ] || echo "$RANDOM$RANDOM" >token
+echo "token $(cat token) for $id"
