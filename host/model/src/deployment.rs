@@ -76,7 +76,7 @@ pub enum Store {
     File {
         path: String,
     },
-    Command(Lookup),
+    Command(Box<Lookup>),
 }
 
 impl Store {

@@ -125,11 +125,11 @@ fn missing(key: &str, declared: &Declared) -> Diagnostic {
     let export = format!("export `{name}`, or put `{name}=...` in `.env`");
     let hint = match &declared.store {
         Store::File { .. } => format!("put it in the file `{name}`"),
-        Store::Command(Lookup { store, .. }) if declared.generate.is_some() => {
-            format!("put `{name}` in the store `{store}`; `generate` writes only to `.env`")
+        Store::Command(it) if declared.generate.is_some() => {
+            format!("put `{name}` in the store `{}`; `generate` writes only to `.env`", it.store)
         }
-        Store::Command(Lookup { store, reply: Reply::Json(_), .. }) => {
-            format!("the store `{store}` has no `{name}`")
+        Store::Command(it) if matches!(it.reply, Reply::Json(_)) => {
+            format!("the store `{}` has no `{name}`", it.store)
         }
         Store::Command(it) => format!("the store `{}` printed nothing for `{name}`", it.store),
         Store::GitHub { .. } => format!(

@@ -83,7 +83,7 @@ impl Run<'_> {
                 schedule.stages = entries;
                 self.rehearse(&mut schedule).unwrap_or_else(|| self.take_turns(&schedule))
             }
-            Err(stopped) => stopped,
+            Err(stopped) => *stopped,
         };
         let outputs = results.stages.iter().filter_map(|result| result.outputs.as_ref());
         for wanted in outputs.filter(|outputs| self.request.wanted.contains(&outputs.stage)) {

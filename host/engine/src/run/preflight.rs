@@ -18,7 +18,7 @@ use crate::{Failure, Goal, Outcome, StageReport, workers};
 
 impl Run<'_> {
     /// Gives each stage as the scheduler is to find it, or else the reports of those at fault.
-    pub(super) fn preflight(&self) -> Result<Vec<Entry>, Results> {
+    pub(super) fn preflight(&self) -> Result<Vec<Entry>, Box<Results>> {
         let checked: Vec<_> = self.members.iter().map(|_| OnceLock::new()).collect();
         let is_checked = self.log.is_some() || self.goal() == Goal::Validate;
         workers::run(&vec![Vec::new(); checked.len()], self.request.jobs.get(), |index| {
@@ -32,7 +32,7 @@ impl Run<'_> {
             }
         }
         if checked.iter().any(Result::is_err) {
-            return Err(self.stopped(checked.into_iter().map(Result::err)));
+            return Err(Box::new(self.stopped(checked.into_iter().map(Result::err))));
         }
         if is_checked {
             self.warn_of_orphans();
@@ -235,7 +235,7 @@ impl Run<'_> {
         self.find_named_secrets()?;
         self.preflight()
             .map(drop)
-            .map_err(|stopped| Failure { outcome: Outcome::Invalid, ..self.failure(stopped) })
+            .map_err(|stopped| Failure { outcome: Outcome::Invalid, ..self.failure(*stopped) })
     }
 
     fn failure(&self, results: Results) -> Failure {

@@ -95,7 +95,7 @@ impl<'a> Stores<'a> {
 
 fn lookup_of(declared: &Declared) -> Option<&Lookup> {
     match &declared.store {
-        Store::Command(lookup) => Some(lookup),
+        Store::Command(lookup) => Some(&**lookup),
         _ => None,
     }
 }

@@ -187,9 +187,9 @@ impl Observer {
             Intent::Probe | Intent::Read => touch.follows_link || stays_large,
         };
         let link = self.view.folder.join(path);
-        !(found.is_file() && link_will_do)
-            && !self.view.linked.iter().any(|linked| path.starts_with(linked))
-            && fill::fill(path, &link, (original, &found), &self.journal).is_ok()
+        let stays_a_link = (found.is_file() && link_will_do)
+            || self.view.linked.iter().any(|linked| path.starts_with(linked));
+        !stays_a_link && fill::fill(path, &link, (original, &found), &self.journal).is_ok()
     }
 }
 

@@ -51,7 +51,7 @@ pub fn declare(loader: &mut Loader, section: Section, key: &str, entry: &Node) -
             "file" => file_path(key, value).map(|path| Store::File { path }),
             name => match loader.library.stores.get(name) {
                 Some(definition) => {
-                    lookup(loader, definition, name, key, entry).map(Store::Command)
+                    lookup(loader, definition, name, key, entry).map(Box::new).map(Store::Command)
                 }
                 None => Err(unsupported::store(store)),
             },

@@ -16,7 +16,7 @@ fn with_secret(entry: &str) -> Fixture {
 fn lookup(fixture: &Fixture) -> Lookup {
     let site = fixture.load();
     let Store::Command(lookup) = &site.secrets["S"].store else { panic!("not a command") };
-    lookup.clone()
+    Lookup::clone(lookup)
 }
 
 fn command_line(entry: &str) -> String {
