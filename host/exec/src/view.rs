@@ -31,6 +31,8 @@ pub struct View {
     pub journal: PathBuf,
     /// The tool may look for these, by their full paths, and carry on without them.
     pub optional: Vec<PathBuf>,
+    /// The real folders on `PATH`. Tools list them in search of plugins, and do without.
+    pub program_folders: Vec<PathBuf>,
     /// Files that are not as they were reviewed.
     pub unreviewed: BTreeSet<PathBuf>,
     /// A folder, and globs for the files in it that must not outlast a host that is killed.

@@ -13,7 +13,9 @@ const INCIDENTAL: [&str; 9] =
 impl Observer {
     pub(super) fn objection(&self, touch: &Touch, route: &Route) -> Option<Objection> {
         let (real, view) = (&*route.real, &self.view);
-        if touch.intent == Intent::Write || view.optional.iter().any(|it| real.starts_with(it)) {
+        let is_optional = view.optional.iter().any(|it| real.starts_with(it))
+            || view.program_folders.iter().any(|it| real == it);
+        if touch.intent == Intent::Write || is_optional {
             return None;
         }
         let opens = touch.intent == Intent::Read;

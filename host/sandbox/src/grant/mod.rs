@@ -198,7 +198,7 @@ impl Grant {
         }
     }
 
-    fn search_path(&self) -> &str {
+    pub(crate) fn search_path(&self) -> &str {
         self.ambient.get("PATH").unwrap_or_default()
     }
 
