@@ -19,7 +19,7 @@ fn its_records_runs_and_lock_file_are_read() {
         let shown = project.run(&format!("-v audit show {run}")).exits(0).stdout.clone();
         assert!(shown.contains("ended: ") && !shown.contains("{\"format\""), "{shown}");
     }
-    project.run("deployer list").exits(0).says("machines");
+    assert!(project.run("deployer list").exits(0).stdout.contains("machines.wasm"));
     project.run("deploy --plan reviewed.plan").exits(5).says("an earlier release");
 }
 
