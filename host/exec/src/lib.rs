@@ -28,7 +28,7 @@ mod temp;
 mod view;
 mod wire;
 
-pub use access::{Confinement, find_program, installation, installations_on};
+pub use access::{Confinement, find_program, installation, installations_on, program_folders};
 pub use enforcement::Enforcement;
 pub use job::{CAPTURE_LIMIT, Capture, Finished, Job, MemoryFile, Stopped};
 pub use mask::{Masker, printable};

@@ -35,7 +35,7 @@ pub fn installation(program: &Path, home: Option<&Path>) -> Vec<PathBuf> {
 /// The paths that the programs in the folders of `search_path` need, beyond the system's folders.
 pub fn installations_on(search_path: &str, home: Option<&Path>) -> Vec<PathBuf> {
     let mut found = Found::new(home);
-    let mut folders: Vec<_> = folders(search_path).flat_map(fs::canonicalize).collect();
+    let mut folders = program_folders(search_path);
     // The distribution's own folders are large, and their links stay within the system.
     folders.retain(|folder| !system::contains(folder) || folder.starts_with("/usr/local"));
     for folder in &folders {
@@ -53,6 +53,11 @@ pub fn installations_on(search_path: &str, home: Option<&Path>) -> Vec<PathBuf> 
         }
     }
     found.paths
+}
+
+/// The real paths of the folders on `search_path`.
+pub fn program_folders(search_path: &str) -> Vec<PathBuf> {
+    folders(search_path).flat_map(fs::canonicalize).collect()
 }
 
 fn folders(search_path: &str) -> impl Iterator<Item = PathBuf> {

@@ -10,7 +10,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-pub use self::installation::{find_program, installation, installations_on};
+pub use self::installation::{find_program, installation, installations_on, program_folders};
 pub use self::rules::{MOST_LINKS, Rule, rules, temp_rules};
 pub use self::system::{contains as is_system, root_only};
 

@@ -165,10 +165,7 @@ impl Broker {
             tool_follows_links: manifest.access.project == Some(ProjectReach::Mirrored),
             journal: journal_of(&self.stage_folder),
             optional: is_fetching.then(|| layout.root.join(GIT)).into_iter().collect(),
-            program_folders: std::env::split_paths(self.grant.search_path())
-                .filter(|folder| folder.is_absolute())
-                .flat_map(|folder| folder.canonicalize())
-                .collect(),
+            program_folders: cofferdam_exec::program_folders(self.grant.search_path()),
             unreviewed: self.unreviewed.iter().map(PathBuf::from).collect(),
             scratch: (
                 self.stage_folder.join(self.working_folder()).components().collect(),
