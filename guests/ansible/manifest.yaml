@@ -10,6 +10,7 @@ settings:
     playbook: {type: string, default: site.yml}
     role: {type: boolean, default: false}
     roles_path: {type: array, items: {type: string}, default: []}
+    must_run_role: {type: array, items: {type: string}, default: []}
     role_defaults: {type: object, default: {}}
     verify_idempotent: {type: boolean, default: false}
     inventory: {type: string}
@@ -170,6 +171,7 @@ commands:
       ANSIBLE_STDOUT_CALLBACK: default
       ANSIBLE_CALLBACK_RESULT_FORMAT: json
       ANSIBLE_DISPLAY_FAILED_STDERR: "0"
+      ANSIBLE_DISPLAY_OK_HOSTS: "1{shows_ok:flag}"
       ANSIBLE_DIFF_ALWAYS: "0"
       # A short folder, and Ansible's own short names in it.
       ANSIBLE_SSH_CONTROL_PATH_DIR: "{host:temp}"

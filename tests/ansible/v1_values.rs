@@ -37,3 +37,24 @@ fn a_stage_that_had_values_by_name_must_choose() {
     project.edit("workspace.yaml", "source:", "configuration: {values_by_name: true}, source:");
     project.ok("deploy --yes").says("by name 3, exported 3");
 }
+
+#[test]
+fn in_a_fresh_checkout_the_host_tells_whether_it_had_values_by_name() {
+    let (project, host) = (project(), tempfile::tempdir().unwrap());
+    let file = host.path().join("size");
+    let task =
+        format!("copy: {{dest: {}, content: '{{{{ size | default(1) }}}}'}}", file.display());
+    project.write("site/site.yml", playbook("localhost", &task));
+    project.write(
+        "cofferdam.yaml",
+        format!("access: {{play: {{write: [{}]}}}}", host.path().display()),
+    );
+
+    std::fs::write(&file, "3").unwrap();
+    project.run("deploy --yes").exits(5).says("site/site.yml:4").says("`values_by_name: true`");
+    assert_eq!(std::fs::read_to_string(&file).unwrap(), "3");
+
+    std::fs::write(&file, "2").unwrap();
+    project.ok("deploy --yes");
+    assert_eq!(std::fs::read_to_string(&file).unwrap(), "1");
+}

@@ -80,6 +80,11 @@ fn the_projects_own_playbook_runs_with_its_inventory_and_appctls_variables() {
     });
     assert_eq!((read("/opt/seen"), read("/opt/config")), (seen, json!({"port": 1})));
     assert!(project.exists("tmp/rendered/notes/config.json"));
+
+    project.edit("ansible.cfg", "forks = 7", "forks = 7\ndisplay_ok_hosts = false");
+    machine.run("app install notes").exits(0).gives("install=unchanged");
+    project.edit("playbooks/site.yml", ", apply: {tags: ['{{ item }}']}", "");
+    machine.run("app install notes").exits(1).says("ran no task of the role `notes`");
 }
 
 #[test]

@@ -29,7 +29,7 @@ fn the_mixed_cases_module_is_deployed() {
     use_daemon(&mut lab.project, "stack");
     let project = lab.project.env("DB_PASS", "pa$$ {{word");
     // A script stands in for Terraform, and the stages after `web` go, so that no other suite's tools are needed.
-    project.write("outputs.sh", r#"echo '{"address": "127.0.0.1", "join_key": {"value": "k3y$", "sensitive": true}}' > "$OUTPUT_PATH""#);
+    project.write("outputs.sh", r#"echo '{"address": "127.0.0.1", "zone": null, "join_key": {"value": "k3y$", "sensitive": true}}' > "$OUTPUT_PATH""#);
     project.edit("docs.yaml", "tool: terraform, source: {source_path: tf}", "tool: script");
     project.edit(
         "docs.yaml",
@@ -38,8 +38,16 @@ fn the_mixed_cases_module_is_deployed() {
     );
     project.edit("docs.yaml", "    - {name: api, provisioner", "#");
     project.edit("docs.yaml", "    - {name: notify, provisioner", "#");
+    project.edit(
+        "docs.yaml",
+        "- {key: JOIN,",
+        "- {key: ZONE, value: '${output:infra.zone}'}\n        - {key: JOIN,",
+    );
     project.edit("docs.yaml", "front", &lab.name);
     lab.deploy("applied");
+    assert_eq!(lab.received("site-app", "ZONE").unwrap(), "");
+    let built = format!(".cofferdam/build/shop-dev/web/{}/docker-compose.yml", lab.name);
+    assert!(lab.project.read(&built).contains(r#"ZONE: """#));
     assert_eq!(lab.received("site-app", "DSN").unwrap(), "db://u:pa$$ {{word@127.0.0.1");
     assert_eq!(lab.received("site-app", "JOIN").unwrap(), "k3y$");
     assert_eq!(lab.received("site-app", "BETA").unwrap(), "true");

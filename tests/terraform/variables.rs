@@ -195,6 +195,14 @@ fn a_token_that_is_a_whole_value_keeps_its_type_and_a_null_output_is_null() {
     project.ok("plan").gives("a=unchanged b=unchanged");
     project.ok("deploy --yes --stage b").gives("b=unchanged");
 
+    project.edit("environment.yaml", "x${var:size}", "x${output:a.address}");
+    project
+        .run("deploy --yes")
+        .exits(1)
+        .says("`${output:a.address}` is null")
+        .says("environment.yaml:");
+    project.edit("environment.yaml", "x${output:a.address}", "x${var:size}");
+
     // An output that has yet to be applied is missing from the state too, and is not null.
     project.write("a/new.tf", "output \"port\" { value = 80 }");
     project.edit("environment.yaml", "a.zones", "a.port");

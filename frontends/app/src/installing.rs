@@ -106,6 +106,11 @@ impl Application {
         for (name, value) in settings {
             link.settings.set(name, Node::text(value, place));
         }
+        let roles = playbook::with_dependencies(&self.root, &self.name);
+        link.settings.set(
+            "must_run_role",
+            Node::list(roles.iter().map(|role| Node::text(role, place)), place),
+        );
         link.source = Some(playbook::FOLDER.to_owned());
         // appctl leaves it to the operator to install the collections that its roles use.
         link.grant = Some(Plain::map([("read", ["~/.ansible/collections"].into_iter().collect())]));

@@ -5,6 +5,7 @@ use std::path::Path;
 use cofferdam_model::{Diagnostic, Diagnostics, Node, Place, text_file};
 
 use crate::files;
+use crate::installing::ROLE_FOLDERS;
 
 pub const FOLDER: &str = "playbooks";
 pub const PLAYBOOK: &str = "playbooks/site.yml";
@@ -68,4 +69,27 @@ impl OwnPlaybook {
             .at(place)
             .hint(format!("add it to a group's `{ROLES}` in `{GROUP_VARS}`")))
     }
+}
+
+/// A role and those that it depends on, which may have all the tasks. Empty if that cannot be told.
+pub fn with_dependencies(root: &Path, role: &str) -> Vec<String> {
+    let (mut waiting, mut seen) = (vec![role.to_owned()], Vec::new());
+    while let Some(role) = waiting.pop() {
+        if seen.contains(&role) {
+            continue;
+        }
+        let folders = ROLE_FOLDERS.map(|parent| format!("{parent}/{role}/meta"));
+        for file in folders.iter().flat_map(|folder| files::yaml_below(root, folder)) {
+            let text = text_file::read(root, &file).unwrap_or_default();
+            let Ok(meta) = files::parse(&file, &files::without_ansible_tags(&text)) else {
+                return Vec::new();
+            };
+            let names = meta.items_at("dependencies").iter().filter_map(|needed| {
+                needed.as_str().or(needed.str_at("role")).or(needed.str_at("name"))
+            });
+            waiting.extend(names.filter_map(|name| name.rsplit('/').next()).map(str::to_owned));
+        }
+        seen.push(role);
+    }
+    seen
 }

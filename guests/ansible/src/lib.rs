@@ -1,10 +1,10 @@
 //! The deployer for Ansible.
 
 mod arguments;
-mod by_name;
 mod config;
 mod diff;
 mod extras;
+mod former_use;
 mod inventory;
 mod literal;
 mod playbooks;
@@ -49,19 +49,29 @@ pub struct Ansible {
 }
 
 impl Ansible {
-    fn with_inputs(&self, name: &str) -> Command {
+    fn with_inputs(&self, name: &str, in_memory: Value) -> Command {
         let command = self.arguments.add_to(Command::new(name));
         self.roles
             .add_to(&self.source, self.extras.add_to(command))
             .fill_each("config", self.config.elsewhere.as_ref())
             .fill_each("inventory", self.inventory.path(&self.source))
             .fill_each("variable_file", self.variables.paths(&self.source))
-            .data("variables", self.variables.in_memory())
+            .data("variables", in_memory)
     }
 
     fn play(&self, name: &str, playbook: Option<&String>) -> Result<Transcript> {
-        let command = self.with_inputs(name).exports(self.variables.exports());
-        let mut command = command.fill_each("playbook", playbook);
+        self.play_with(name, playbook, self.variables.in_memory())
+    }
+
+    fn play_with(
+        &self,
+        name: &str,
+        playbook: Option<&String>,
+        in_memory: Value,
+    ) -> Result<Transcript> {
+        let command = self.with_inputs(name, in_memory).exports(self.variables.exports());
+        let mut command =
+            command.fill_each("playbook", playbook).flag("shows_ok", self.roles.is_any_required());
         for option in ["pipelining", "remote_tmp"] {
             command = command.flag(option, !self.config.sets(option)?);
         }
@@ -135,7 +145,7 @@ impl Deployer for Ansible {
             return Ok(());
         }
         find_tool("ansible")?;
-        by_name::check_former_use(&self.folders)?;
+        former_use::check_record(&self.folders)?;
         if !self.playbooks.requirements.is_empty() {
             find_tool("ansible_galaxy")?;
         }
@@ -169,7 +179,10 @@ impl Deployer for Ansible {
     fn check(&mut self) -> Result {
         let Playbooks { deploy, destroy, .. } = &self.playbooks;
         let playbooks = deploy.iter().chain(destroy);
-        self.with_inputs("syntax-check").fill_each("playbook", playbooks).run().map(drop)
+        self.with_inputs("syntax-check", self.variables.in_memory())
+            .fill_each("playbook", playbooks)
+            .run()
+            .map(drop)
     }
 
     fn plan(&mut self) -> Result<Plan> {
@@ -188,6 +201,12 @@ impl Deployer for Ansible {
         if changes.is_empty() {
             return Ok(Plan::cannot_tell());
         }
+        former_use::check_hosts(&self.folders, &changes, || {
+            let playbook = self.playbooks.deploy.as_ref();
+            let formerly =
+                self.play_with("preview-unseen", playbook, self.variables.as_formerly()?)?;
+            Ok((formerly.code == 0).then(|| formerly.changes()))
+        })?;
         let tasks = changes.iter().map(|change| change.address.as_str()).collect();
         let planned = Value::map([("tasks", tasks), ("variables", self.variables.all())]);
         Ok(Plan::of(changes, planned))
@@ -199,7 +218,9 @@ impl Deployer for Ansible {
             return apply().map(|_| Effect::Skipped);
         }
         diff::note_secrets(self.has_secrets())?;
+        former_use::note_run()?;
         let transcript = apply()?;
+        self.roles.check_reached(&transcript)?;
         if inputs::parse("/settings/verify_idempotent")? {
             self.verify_idempotent()?;
         }

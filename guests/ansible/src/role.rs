@@ -3,6 +3,7 @@
 use cofferdam_sdk::{Command, Error, Result, files, inputs, path};
 
 use crate::extras;
+use crate::transcript::Transcript;
 
 const SETTING: &str = "/settings/role";
 /// Where `ansible-galaxy` puts what the role requires.
@@ -15,6 +16,8 @@ pub struct Roles {
     pub source_is_role: bool,
     /// The project's folders in which roles are found.
     pub search: Vec<String>,
+    /// A run must reach one of these.
+    required: Vec<String>,
 }
 
 impl Roles {
@@ -29,7 +32,22 @@ impl Roles {
         let written: Vec<String> = inputs::parse("/settings/roles_path")?;
         let search =
             files::existing(written.iter().filter_map(|folder| path::resolve(".", folder)))?;
-        Ok(Self { source_is_role, search })
+        Ok(Self { source_is_role, search, required: inputs::parse("/settings/must_run_role")? })
+    }
+
+    pub fn is_any_required(&self) -> bool {
+        !self.required.is_empty()
+    }
+
+    /// Ansible exits with 0 when its tags select none of a role's tasks.
+    pub fn check_reached(&self, transcript: &Transcript) -> Result {
+        match self.required.first() {
+            Some(role) if !self.required.iter().any(|role| transcript.ran_role(role)) => {
+                Err(Error::failed(format!("the playbook ran no task of the role `{role}`"))
+                    .hint("see that its tasks have one of the run's tags; `include_role` hands tags on only with `apply`"))
+            }
+            _ => Ok(()),
+        }
     }
 
     pub fn write(&self) -> Result {

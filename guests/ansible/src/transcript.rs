@@ -33,6 +33,15 @@ impl Transcript {
         lines.filter(|(_, line)| *line == "skipping: no hosts matched").map(|it| it.0).collect()
     }
 
+    /// Whether a task of this role ran on any host. A masked name may be the role's.
+    pub fn ran_role(&self, role: &str) -> bool {
+        self.under(&["TASK"]).any(|(task, line)| {
+            let owner = task.split_once(" : ").map_or("", |(owner, _)| owner);
+            (line.starts_with("ok: [") || line.starts_with("changed: ["))
+                && (owner.rsplit('/').next() == Some(role) || owner.contains("***"))
+        })
+    }
+
     /// Each task that changed a host, once however many items it looped over.
     pub fn changes(&self) -> Vec<Change> {
         let changes = self.under(&["TASK", "RUNNING HANDLER"]).filter_map(|(task, line)| {

@@ -3,9 +3,9 @@
 use cofferdam_sdk::{
     Error, IndexMap, Optional, Result, Value, check_export, files, inputs, log, path, pointer,
 };
-use cofferdam_shapes::{by_kind, is_empty, is_v1};
+use cofferdam_shapes::{by_kind, is_empty, is_v1, renamed};
 
-use crate::{by_name, literal, ssh};
+use crate::{literal, ssh};
 
 type Shape = fn() -> Result<Value>;
 
@@ -37,6 +37,9 @@ pub const FLAT: [(&str, &str); 4] = [
     ("/variables", "variables"),
 ];
 
+/// Whether those members are handed over. They outrank all of a playbook's own variables, and in
+/// v1 a property that is meant for Terraform may well share a name with one.
+pub const BY_NAME: &str = "/settings/values_by_name";
 const EXTRA_VARS: &str = "/settings/extra_vars";
 
 fn workspace() -> Result<Value> {
@@ -69,11 +72,8 @@ impl Variables {
         let outputs = variables.known(inputs::keys("/outputs"))?.unwrap_or_default();
         variables.add_unasked("/outputs", "upstream output", outputs)?;
         variables.add_documents()?;
-        let is_by_name = by_name::is_on()?;
-        for (source, stem) in FLAT.into_iter().filter(|_| is_by_name) {
-            for name in inputs::keys(source)? {
-                variables.offer(Some(stem), &name, member(source, &name))?;
-            }
+        if inputs::parse::<Option<bool>>(BY_NAME)?.unwrap_or(!is_v1()?) {
+            variables.add_by_name()?;
         }
         variables.add_secrets()?;
         for name in inputs::keys(EXTRA_VARS)? {
@@ -85,6 +85,34 @@ impl Variables {
             variables.export()?;
         }
         Ok(variables)
+    }
+
+    /// What is in memory, over the variables that release 0.1 had in files.
+    pub fn as_formerly(&self) -> Result<Value> {
+        let mut former = Self::default();
+        former.add_documents()?;
+        for key in renamed::all()? {
+            for (stem, file) in &mut former.files {
+                let kind = if stem.starts_with("resx_") { "resources" } else { stem };
+                if key.variable.contains(kind) {
+                    file.values_mut().for_each(|variable| renamed::put_back(variable, &key));
+                }
+            }
+        }
+        if inputs::parse::<Option<bool>>(BY_NAME)?.unwrap_or(true) {
+            former.add_by_name()?;
+        }
+        former.in_memory.extend(self.in_memory.clone());
+        Ok(former.all())
+    }
+
+    fn add_by_name(&mut self) -> Result {
+        for (source, stem) in FLAT {
+            for name in inputs::keys(source)? {
+                self.offer(Some(stem), &name, member(source, &name))?;
+            }
+        }
+        Ok(())
     }
 
     /// Of two with one name, the later wins. One that no environment may have is left out.

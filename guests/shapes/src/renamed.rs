@@ -1,6 +1,6 @@
 //! The keys that release 0.1 took from the workspace's entries, and strata from the documents.
 
-use cofferdam_sdk::Result;
+use cofferdam_sdk::{Result, Value};
 
 use crate::{Entry, Lacking, is_v1};
 
@@ -59,4 +59,31 @@ pub fn all() -> Result<Vec<Renamed>> {
         }
     }
     Ok(renamed)
+}
+
+/// Spells one key in a variable as release 0.1 did: at its top, or among any `modules` in it.
+pub fn put_back(variable: &mut Value, key: &Renamed) {
+    let rename = |name: String| if name == key.current { key.former.clone() } else { name };
+    match variable {
+        Value::Map(members) if !key.is_of_module => {
+            *members =
+                std::mem::take(members).into_iter().map(|(name, it)| (rename(name), it)).collect();
+        }
+        Value::Map(members) => {
+            for (name, member) in members {
+                match (name.as_str(), member) {
+                    ("modules", Value::List(names)) => {
+                        let listed =
+                            names.iter_mut().filter(|it| it.as_str() == Some(&key.current));
+                        listed.for_each(|name| *name = key.former.as_str().into());
+                    }
+                    ("modules", by_name) => {
+                        put_back(by_name, &Renamed { is_of_module: false, ..key.clone() })
+                    }
+                    (_, other) => put_back(other, key),
+                }
+            }
+        }
+        _ => {}
+    }
 }

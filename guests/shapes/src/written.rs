@@ -82,6 +82,7 @@ impl Token {
 
     /// Its value as text, if that is known and is no secret.
     pub fn plain(&self) -> Option<String> {
-        Some(self.value.as_ref()?.to_plain()?.to_text())
+        let value = self.value.as_ref()?.to_plain()?;
+        Some(if value.is_null() { String::new() } else { value.to_text() })
     }
 }

@@ -26,7 +26,7 @@ pub fn check(
     let mut variables = IndexMap::new();
     for key in &taken {
         let current = || generated.get(key.variable).cloned().unwrap_or_default();
-        put_back(variables.entry(key.variable.to_owned()).or_insert_with(current), key);
+        renamed::put_back(variables.entry(key.variable.to_owned()).or_insert_with(current), key);
     }
     let Some(formerly) = (!taken.is_empty()).then(|| plan_with(variables)).transpose()?.flatten()
     else {
@@ -39,33 +39,6 @@ pub fn check(
 fn losses(changes: &[Change]) -> impl Iterator<Item = &Change> {
     let is_lost = |it: &&Change| matches!(it.action, Action::Delete | Action::Replace);
     changes.iter().filter(is_lost).filter(|change| change.type_ != "output")
-}
-
-/// Spells one key in a variable as release 0.1 did: at its top, or among any `modules` in it.
-fn put_back(variable: &mut Value, key: &Renamed) {
-    let rename = |name: String| if name == key.current { key.former.clone() } else { name };
-    match variable {
-        Value::Map(members) if !key.is_of_module => {
-            *members =
-                std::mem::take(members).into_iter().map(|(name, it)| (rename(name), it)).collect();
-        }
-        Value::Map(members) => {
-            for (name, member) in members {
-                match (name.as_str(), member) {
-                    ("modules", Value::List(names)) => {
-                        let listed =
-                            names.iter_mut().filter(|it| it.as_str() == Some(&key.current));
-                        listed.for_each(|name| *name = key.former.as_str().into());
-                    }
-                    ("modules", by_name) => {
-                        put_back(by_name, &Renamed { is_of_module: false, ..key.clone() })
-                    }
-                    (_, other) => put_back(other, key),
-                }
-            }
-        }
-        _ => {}
-    }
 }
 
 fn refusal(loss: &Change, key: &Renamed) -> Error {

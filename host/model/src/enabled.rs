@@ -13,7 +13,7 @@ impl Deployment {
         features: &IndexMap<String, Value>,
     ) -> Result<bool, Diagnostic> {
         let Some(enabled) = &stage.enabled else { return Ok(true) };
-        let value = enabled.resolve(&mut |token, place| {
+        let value = enabled.resolve(&mut |token, Node { place, .. }| {
             let (key, declared, fetched) = match token {
                 Token::Variable(key) => (key, &self.variables, variables),
                 Token::Feature(key) => (key, &self.features, features),

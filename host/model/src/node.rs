@@ -229,6 +229,12 @@ impl Node {
         }
     }
 
+    /// Whether it is a token among other text or tokens.
+    pub fn joins_token(&self) -> bool {
+        let NodeKind::Template(parts) = &self.kind else { return false };
+        parts.iter().filter(|part| !matches!(part, Part::Text(text) if text.is_empty())).count() > 1
+    }
+
     /// The tree with the tokens that `is_kept` rejects turned into the text that they are written as.
     pub(crate) fn keeping_tokens(&self, is_kept: fn(&Token) -> bool) -> Self {
         let keep = |node: &Self| node.keeping_tokens(is_kept);
@@ -269,10 +275,10 @@ impl Node {
     /// type. Any other template gives text, which is a secret if any part of it is.
     pub fn resolve<E>(
         &self,
-        look_up: &mut impl FnMut(&Token, &Place) -> Result<Value, E>,
+        look_up: &mut impl FnMut(&Token, &Self) -> Result<Value, E>,
     ) -> Result<Value, E> {
         if let Some(token) = self.whole_token() {
-            return look_up(token, &self.place);
+            return look_up(token, self);
         }
         Ok(match &self.kind {
             NodeKind::Null => Value::Null,
@@ -285,9 +291,11 @@ impl Node {
                     match part {
                         Part::Text(literal) => text += literal,
                         Part::Token(token) => {
-                            let value = look_up(token, &self.place)?;
+                            let value = look_up(token, self)?;
                             is_secret |= value.has_secret();
-                            text += &crate::Secret::expose_all(&value).to_text();
+                            if !value.is_null() {
+                                text += &crate::Secret::expose_all(&value).to_text();
+                            }
                         }
                     }
                 }

@@ -226,13 +226,13 @@ impl Inputs {
     }
 
     pub fn resolve(&self, node: &Node) -> Decision<Value> {
-        node.resolve(&mut |token, place| self.token(token, place))
+        node.resolve(&mut |token, holder| self.token(token, holder))
     }
 
     fn tokens_in(&self, node: &Node) -> Decision<Value> {
         let mut values = Vec::new();
-        node.resolve(&mut |token, place| {
-            self.token(token, place).inspect(|value| values.push(value.clone()))
+        node.resolve(&mut |token, holder| {
+            self.token(token, holder).inspect(|value| values.push(value.clone()))
         })?;
         Ok(Value::List(values))
     }
@@ -245,20 +245,28 @@ impl Inputs {
             Part::Text(text) => text.as_str().into(),
             Part::Token(token) => {
                 let names = [("token", token.to_string().into()), ("key", token.key().into())];
-                let value = self.token(token, &node.place).ok().map(|value| ("value", value));
+                let value = self.token(token, node).ok().map(|value| ("value", value));
                 Value::map(names.into_iter().chain(value))
             }
         });
         described.collect()
     }
 
-    fn token(&self, token: &Token, place: &Place) -> Decision<Value> {
-        match token {
+    fn token(&self, token: &Token, holder: &Node) -> Decision<Value> {
+        let value = match token {
             Token::Variable(name) => self.get(&pointer::child("/variables", name)),
             Token::Feature(name) => self.get(&pointer::child("/features", name)),
             Token::Secret(name) => self.get(&pointer::child("/secrets", name)),
-            Token::Output { stage, key } => self.upstream.explicit(stage, key, place),
+            Token::Output { stage, key } => self.upstream.explicit(stage, key, &holder.place),
+        }?;
+        if value.is_null() && holder.joins_token() {
+            let problem =
+                Problem::new(format!("`{token}` is null, so it cannot be part of a text"));
+            return Err(Error::Invalid(
+                problem.at(&holder.place).hint("give it a value, such as `\"\"`"),
+            ));
         }
+        Ok(value)
     }
 }
 

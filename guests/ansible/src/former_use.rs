@@ -1,33 +1,54 @@
-//! Whether a playbook gets the variables, features, `properties` and `custom` under their own names.
+//! Stops a v1 playbook that release 0.1 ran, and that would now carry on with other values.
 //!
-//! They outrank all of a playbook's own variables. strata hands none over in v1, where a property
-//! that is meant for Terraform may well share a name with one of those.
+//! That release gave a playbook every value by name, and had other keys in the `strata_*` variables.
 
-use cofferdam_sdk::{Error, Result, files, inputs};
+use cofferdam_sdk::{Change, Error, Result, files, inputs, memo};
 use cofferdam_shapes::renamed::{self, Renamed};
 use cofferdam_shapes::{is_v1, module_files};
 
-use crate::variables::FLAT;
+use crate::variables::{BY_NAME, FLAT};
 
-const SETTING: &str = "/settings/values_by_name";
+const HAS_RUN: &str = "has-run";
 
-pub fn is_on() -> Result<bool> {
-    Ok(inputs::parse::<Option<bool>>(SETTING)?.unwrap_or(!is_v1()?))
-}
-
-/// Release 0.1 handed them over in v1 too, and had other keys in the `strata_*` variables. A playbook
-/// that it deployed, and that mentions one, might now carry on with a default.
-pub fn check_former_use(folders: &[String]) -> Result {
-    let is_chosen = inputs::parse::<Option<bool>>(SETTING)?.is_some();
-    if !is_v1()? || !inputs::parse::<bool>("/run/has_former_names")? {
+pub fn check_record(folders: &[String]) -> Result {
+    if !inputs::parse::<bool>("/run/has_former_names")? {
         return Ok(());
     }
+    first_mention(folders)?.map_or(Ok(()), Err)
+}
+
+/// A fresh checkout has no record of who deployed the stage, so the hosts are asked: is one of
+/// these changes needless with the former variables?
+pub fn check_hosts(
+    folders: &[String],
+    changes: &[Change],
+    preview_formerly: impl FnOnce() -> Result<Option<Vec<Change>>>,
+) -> Result {
+    if memo::get(HAS_RUN).is_some() {
+        return Ok(());
+    }
+    let Some(refusal) = first_mention(folders)? else { return Ok(()) };
+    let Some(formerly) = preview_formerly()? else { return Ok(()) };
+    let is_new = |change: &Change| !formerly.iter().any(|other| other.address == change.address);
+    if changes.iter().any(is_new) { Err(refusal) } else { Ok(()) }
+}
+
+pub fn note_run() -> Result {
+    memo::set(HAS_RUN, "yes")
+}
+
+/// The error for the first line that mentions a value by name, or a former key.
+fn first_mention(folders: &[String]) -> Result<Option<Error>> {
+    if !is_v1()? {
+        return Ok(None);
+    }
+    let is_chosen = inputs::parse::<Option<bool>>(BY_NAME)?.is_some();
     let (mut names, renamed) = (Vec::new(), renamed::all()?);
     for (input, _) in FLAT.into_iter().filter(|_| !is_chosen) {
         names.extend(inputs::keys(input)?);
     }
     let mut paths = Vec::new();
-    for folder in folders {
+    for folder in folders.iter().filter(|_| !names.is_empty() || !renamed.is_empty()) {
         match files::is_folder(folder)? {
             true => paths.extend(module_files::below(folder, ".")?.into_iter().map(|it| it.source)),
             false => paths.push(folder.clone()),
@@ -38,18 +59,20 @@ pub fn check_former_use(folders: &[String]) -> Result {
         let Ok(text) = files::read_text(&path) else { continue };
         for (line, text) in (1..).zip(text.lines()) {
             if let Some(refusal) = refusal(text, &names, &renamed) {
-                return Err(refusal.at_line(path, line));
+                return Ok(Some(refusal.at_line(path, line)));
             }
         }
     }
-    Ok(())
+    Ok(None)
 }
 
 fn refusal(line: &str, names: &[String], renamed: &[Renamed]) -> Option<Error> {
     let mentions = |name: &str| {
         let is_in_name = |c: char| c.is_alphanumeric() || c == '_';
         line.match_indices(name).any(|(start, _)| {
-            !line[..start].ends_with(is_in_name)
+            let before = line[..start].replace([' ', '\'', '"'], "");
+            !before.ends_with("(env,")
+                && !line[..start].ends_with(is_in_name)
                 && !line[start + name.len()..].starts_with(is_in_name)
         })
     };
