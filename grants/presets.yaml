@@ -12,6 +12,8 @@
 #   helpers  programs on `PATH` that can be run
 #   signs    text that shows the preset is needed: in a stage's sources and settings, the paths of
 #            its tools, a helper's command line, or what a failed tool printed
+#   read_no_source
+#            programs that hide their calls, which would otherwise make every file count as read
 #   programs folders of programs, whose installations can be read and run
 #
 # A path below `~` is also linked into the stage's own home. A relative one is in the project.
@@ -21,6 +23,7 @@
 always:
   env: [PATH, LANG, LANGUAGE, LC_*, TZ, USER, LOGNAME, CI, PYENV_ROOT, PYENV_VERSION]
   read: [.python-version, .tool-versions]
+  read_no_source: [ssh-agent, gpg-agent]
 
 # This one comes with `network: true`.
 network:

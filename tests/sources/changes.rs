@@ -1,6 +1,8 @@
 //! Editing a file that a tool reads selects its stage, and editing another does not.
 
-use super::{commit, script};
+use std::os::unix::fs::symlink;
+
+use super::{commit, script, shell};
 use crate::support::{Documents, Project};
 
 /// The project has one stage.
@@ -33,6 +35,49 @@ fn with_a_script() {
     for added in ["sql/2.sql", "pause"] {
         project.write(added, "").ok("deploy --yes --changed").gives("a=applied");
     }
+}
+
+#[test]
+fn a_granted_file_outside_the_project_counts_unless_the_stage_wrote_it() {
+    let mut project =
+        script("cat \"$HOME\"/.shared/current/*; cat \"$OUT\"/log; date >>\"$OUT\"/log");
+    let out = project.outside.join("out");
+    let shared = project.outside.join("home/.shared");
+    project.env("OUT", out.to_str().unwrap()).write("../out/log", "");
+    project
+        .write("cofferdam.yaml", "access: {a: {read: [~/.shared], write: [../out], env: [OUT]}}");
+    let [read, other, added] =
+        ["v1/a", "v2/a", "v1/b"].map(|it| shared.join(it).display().to_string());
+    project.write(&read, "");
+    symlink("v1", shared.join("current")).unwrap();
+    only_these_select_it(&project, &[&read], &[&other]);
+
+    project
+        .write(&added, "")
+        .ok("deploy --yes --changed")
+        .says("the granted folder `~/.shared/v1`");
+    std::fs::remove_file(shared.join("current")).unwrap();
+    symlink("v2", shared.join("current")).unwrap();
+    project.ok("deploy --yes --changed").gives("a=applied");
+}
+
+#[test]
+fn a_program_on_the_path_counts() {
+    let mut project = script("bash -c helper");
+    let folder = project.outside.join("bin");
+    let path = format!("{}:{}", folder.display(), std::env::var("PATH").unwrap());
+    project.env("PATH", &path).write("../bin/helper", "#!/bin/sh\n");
+    project.write("cofferdam.yaml", "access: {a: {presets: [path]}}");
+    shell(&project, "../bin", "chmod +x helper");
+    only_these_select_it(&project, &["../bin/helper"], &["../bin/other"]);
+}
+
+#[test]
+fn a_program_that_hides_its_calls_makes_every_file_count() {
+    let hide = "import ctypes; ctypes.CDLL(None).prctl(4, 0); open('../data.txt')";
+    let project = script(&format!("/usr/bin/python3 -c \"{hide}\""));
+    project.write("data.txt", "");
+    only_these_select_it(&project, &["data.txt"], &[]);
 }
 
 #[test]

@@ -33,6 +33,10 @@ pub struct View {
     pub optional: Vec<PathBuf>,
     /// The real folders on `PATH`. Tools list them in search of plugins, and do without.
     pub program_folders: Vec<PathBuf>,
+    /// Real paths outside the project whose use is noted too.
+    pub watched: Vec<PathBuf>,
+    /// Programs that hide their memory, and so their calls, but are known to read no source.
+    pub read_no_source: Vec<String>,
     /// Files that are not as they were reviewed.
     pub unreviewed: BTreeSet<PathBuf>,
     /// A folder, and globs for the files in it that must not outlast a host that is killed.
@@ -58,10 +62,13 @@ pub enum Use {
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Observation {
+    /// A path is absolute if it lies outside the project.
     pub used: BTreeSet<(String, Use)>,
-    /// What it wrote in the project itself.
+    /// What it wrote in the project itself, or in a watched path.
     pub written: BTreeSet<String>,
-    /// It used more than `used` can hold or spell.
+    /// The names that it looked for in the folders on `PATH`.
+    pub programs: BTreeSet<String>,
+    /// It used more than `used` can hold or spell, or hid its calls.
     pub is_partial: bool,
     /// Why it was interrupted.
     pub objection: Option<Objection>,
@@ -104,6 +111,10 @@ impl View {
     pub fn origins(&self) -> impl Iterator<Item = &Path> {
         let layers = self.layers.iter().filter(|layer| layer.is_shown);
         layers.map(|layer| &*layer.folder).chain([&*self.root])
+    }
+
+    pub fn is_watched(&self, real: &Path) -> bool {
+        !real.starts_with(&self.own) && self.watched.iter().any(|it| real.starts_with(it))
     }
 
     /// Whether a link at this relative path, with this target, is a stand-in.

@@ -148,6 +148,8 @@ impl Run<'_> {
                     && !["/run", "/environment"].iter().any(|it| pointer.starts_with(it))
             }
             Part::File(_, path) => !path.starts_with(".git/"),
+            // These differ between machines, and often hold a credential that is renewed.
+            Part::Outside(..) | Part::Program(_) => false,
             _ => true,
         });
         let mut made_from = MadeFrom::of(parts, instance, Purpose::Review, review.key);

@@ -41,8 +41,17 @@ impl Run<'_> {
         }
         for (stage, member) in self.deployment.stages.iter().zip(&self.members) {
             let may_have_moved = stage.remotes.iter().any(|remote| !is_commit(&remote.reference));
-            if member.record.made_from.is_empty() && (may_have_moved || !self.foreign.is_empty()) {
-                let why = "git does not show what other repositories or deployments give it";
+            let reads_outside = member
+                .settings
+                .access
+                .read
+                .iter()
+                .any(|path| ["/", "~", "$", ".."].iter().any(|start| path.starts_with(start)));
+            if member.record.made_from.is_empty()
+                && (may_have_moved || reads_outside || !self.foreign.is_empty())
+            {
+                let why =
+                    "git does not show what other repositories, folders or deployments give it";
                 rewritten.insert(stage.name.clone(), why.to_owned());
             }
         }

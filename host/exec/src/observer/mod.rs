@@ -69,7 +69,8 @@ impl Observer {
             self.fill_entries(&route.real, touch);
         }
         let objection = self.objection(touch, &route);
-        let path = self.relative(&route.real).map(Path::to_owned);
+        let path = self.noted_as(&route.real).map(Path::to_owned);
+        let is_program = self.note_program(touch);
         match (&path, touch.intent) {
             (None, _) => {}
             (Some(path), Intent::Write) if !route.real.starts_with(&self.view.own) => {
@@ -79,7 +80,9 @@ impl Observer {
         }
         match objection {
             Some(objection) => self.object(objection),
-            None if path.is_none() && self.is_elsewhere(&touch.path) => Verdict::Elsewhere,
+            None if path.is_none() && !is_program && self.is_elsewhere(&touch.path) => {
+                Verdict::Elsewhere
+            }
             None => Verdict::Noted,
         }
     }
@@ -97,14 +100,29 @@ impl Observer {
         starts.find_map(|start| real.strip_prefix(start).ok())
     }
 
+    fn noted_as<'a>(&self, real: &'a Path) -> Option<&'a Path> {
+        self.relative(real).or(self.view.is_watched(real).then_some(real))
+    }
+
+    /// Gives whether the path is in a folder on `PATH`.
+    fn note_program(&mut self, touch: &Touch) -> bool {
+        let folder = touch.path.parent().and_then(|folder| folder.canonicalize().ok());
+        let is_on_path = folder.is_some_and(|it| self.view.program_folders.contains(&it));
+        if is_on_path && touch.intent != Intent::Write {
+            let name = touch.path.file_name().and_then(|name| name.to_str());
+            self.observation.programs.extend(name.map(str::to_owned));
+        }
+        is_on_path
+    }
+
     fn is_elsewhere(&self, path: &Path) -> bool {
         let Some(folder) = path.parent() else { return false };
-        let root = &self.view.root;
-        match folder.canonicalize() {
-            _ if folder.starts_with(root) => false,
-            Ok(real) => !real.starts_with(root) && !root.starts_with(&real) && !is_denied(&real),
-            Err(_) => true,
-        }
+        let is_near = |folder: &Path| {
+            let mut noted = self.view.watched.iter().chain([&self.view.root]);
+            noted.any(|it| folder.starts_with(it) || it.starts_with(folder))
+        };
+        !is_near(folder)
+            && folder.canonicalize().map_or(true, |real| !is_near(&real) && !is_denied(&real))
     }
 
     fn note(&mut self, path: &Path, how: Use) {
@@ -144,6 +162,9 @@ impl Observer {
     fn link_at(&mut self, route: &mut Route, touch: &Touch) -> Option<PathBuf> {
         let target = route.real.read_link().ok()?;
         let Some(path) = self.relative(&route.real).map(Path::to_owned) else {
+            if self.view.is_watched(&route.real) {
+                self.note(&route.real, Use::Probed);
+            }
             return Some(target);
         };
         if self.view.is_stand_in(&path, &target) {

@@ -8,15 +8,26 @@ use cofferdam_exec::{Objection, Observation, Use};
 use super::Broker;
 use crate::bindings::{Error, Problem};
 use crate::folder::HOME;
+use crate::{Part, Whole};
 
 #[derive(Default)]
 pub struct Observed {
     pub used: BTreeSet<(String, Use)>,
-    /// In the project itself.
+    /// What it used outside the project, by its real path.
+    outside: BTreeSet<(String, Use)>,
+    programs: BTreeSet<String>,
+    /// In the project itself, or by its real path outside.
     pub written: BTreeSet<String>,
     pub has_run: bool,
     /// A tool has run whose reads are not all known.
     pub is_partial: bool,
+}
+
+impl Observed {
+    pub fn reads(&self) -> impl Iterator<Item = &String> {
+        let all = self.used.iter().chain(&self.outside);
+        all.filter(|(_, how)| *how == Use::Read).map(|(path, _)| path)
+    }
 }
 
 impl Broker {
@@ -25,12 +36,49 @@ impl Broker {
         let observation =
             observation.unwrap_or(Observation { is_partial: true, ..Observation::default() });
         for (path, how) in observation.used {
-            self.note_use(&path, how);
+            match Path::new(&path).is_absolute() {
+                true => _ = self.held.observed.outside.insert((path, how)),
+                false => self.note_use(&path, how),
+            }
         }
         let observed = &mut self.held.observed;
         observed.written.extend(observation.written);
+        observed.programs.extend(observation.programs);
         observed.is_partial |= observation.is_partial;
         observation.objection.map(|objection| self.explain_objection(objection))
+    }
+
+    /// The parts that the tools' use of files makes of a stage.
+    pub fn observed_parts(&self) -> impl Iterator<Item = Part> {
+        let Observed { used, outside, programs, written, is_partial, .. } = &self.held.observed;
+        // What the tools write outside the project is what they deploy, and not a source.
+        let deployed: BTreeSet<_> =
+            written.iter().flat_map(|it| Path::new(it).ancestors()).collect();
+        let outside = outside.iter().filter(move |(path, _)| !deployed.contains(Path::new(path)));
+        let outside = outside.filter_map(|(path, how)| {
+            Some(Part::Outside(*how, self.grant.outside.name(Path::new(path))?))
+        });
+        let files = used.iter().map(|(path, how)| Part::File(*how, path.clone()));
+        let programs = programs.iter().cloned().map(Part::Program);
+        files
+            .chain(outside)
+            .chain(programs)
+            .chain(is_partial.then_some(Part::Whole(Whole::Project)))
+    }
+
+    /// As if the tools had just used what they did in an earlier run.
+    pub fn note_part(&mut self, part: Part) {
+        let observed = &mut self.held.observed;
+        match part {
+            Part::File(how, path) => _ = observed.used.insert((path, how)),
+            Part::Outside(how, name) => {
+                let paths = self.grant.outside.find(&name);
+                observed.outside.extend(paths.map(|path| (path.to_string_lossy().into(), how)));
+            }
+            Part::Program(name) => _ = observed.programs.insert(name),
+            Part::Input(pointer) => self.held.inputs_read.extend([pointer]),
+            other => observed.is_partial |= other == Part::Whole(Whole::Project),
+        }
     }
 
     pub fn note_use(&mut self, path: &str, how: Use) {

@@ -166,6 +166,8 @@ impl Broker {
             journal: journal_of(&self.stage_folder),
             optional: is_fetching.then(|| layout.root.join(GIT)).into_iter().collect(),
             program_folders: cofferdam_exec::program_folders(self.grant.search_path()),
+            watched: self.grant.outside.paths().cloned().collect(),
+            read_no_source: self.grant.read_no_source().cloned().collect(),
             unreviewed: self.unreviewed.iter().map(PathBuf::from).collect(),
             scratch: (
                 self.stage_folder.join(self.working_folder()).components().collect(),

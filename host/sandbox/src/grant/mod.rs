@@ -1,6 +1,7 @@
 //! What one stage's tools are given: the manifest's wants and the operator's grant, made concrete.
 
 mod lacking;
+mod outside;
 mod presets;
 mod referred;
 mod withheld;
@@ -19,6 +20,7 @@ pub use presets::{PRESETS, is_interpreter, preset_names, steers};
 use crate::bindings::{Decision, Error, Problem};
 use crate::manifest::ProjectReach;
 use crate::{Host, Manifest};
+use outside::Outside;
 use presets::{ALWAYS, NETWORK, expand, name_matches, settings_in};
 
 pub struct Grant {
@@ -30,6 +32,7 @@ pub struct Grant {
     pub env: IndexMap<String, String>,
     pub read: Vec<PathBuf>,
     pub write: Vec<PathBuf>,
+    pub outside: Outside,
     pub network: bool,
     /// The settings that decide which account, cluster or daemon the tools act on.
     pub target: IndexMap<String, String>,
@@ -94,6 +97,7 @@ impl Grant {
             env: settings.set_env.clone(),
             read: Vec::new(),
             write: Vec::new(),
+            outside: Outside::default(),
             network,
             target: IndexMap::new(),
             steering: BTreeSet::new(),
@@ -114,6 +118,8 @@ impl Grant {
         }
         grant.steering =
             grant.env.keys().filter(|name| grant.may_steer(name, &operators)).cloned().collect();
+        let granted = access.read.iter().chain(&access.write);
+        grant.outside = Outside::new(granted, &grant.ambient, &host.layout.root);
         grant.link_home();
         if manifest.access.project == Some(ProjectReach::InPlace) {
             grant.read.push(host.layout.root.clone());
@@ -181,6 +187,10 @@ impl Grant {
     /// Whether a tool is to find this path of the project only by climbing to the real root.
     pub fn is_found_in_place(&self, path: &str) -> bool {
         self.presets.iter().any(|name| PRESETS[name].in_place.iter().any(|it| it == path))
+    }
+
+    pub fn read_no_source(&self) -> impl Iterator<Item = &String> {
+        self.presets.iter().flat_map(|name| &PRESETS[name].read_no_source)
     }
 
     fn link_home(&mut self) {

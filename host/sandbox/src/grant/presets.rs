@@ -27,6 +27,7 @@ pub struct Preset {
     pub run: Vec<String>,
     pub helpers: Vec<String>,
     pub programs: Vec<String>,
+    pub read_no_source: Vec<String>,
     pub signs: Vec<String>,
 }
 

@@ -6,7 +6,7 @@ use cofferdam_model::Step;
 
 use super::Instance;
 use crate::folder::Cached;
-use crate::{Facts, MadeFrom, Part, Purpose, Whole};
+use crate::{Facts, MadeFrom, Purpose};
 
 impl Instance {
     /// Whether this step has succeeded before, on everything as it is now. If so, the stage has
@@ -22,14 +22,7 @@ impl Instance {
                 .changes_since(made_from)
                 .is_empty();
         let parts: Vec<_> = made_from.parts().filter(|_| holds).cloned().collect();
-        let held = &mut self.store.data_mut().held;
-        for part in parts {
-            match part {
-                Part::File(how, path) => _ = held.observed.used.insert((path, how)),
-                Part::Input(pointer) => held.inputs_read.extend([pointer]),
-                other => held.observed.is_partial |= other == Part::Whole(Whole::Project),
-            }
-        }
+        parts.into_iter().for_each(|part| self.store.data_mut().note_part(part));
         holds
     }
 

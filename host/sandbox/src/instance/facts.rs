@@ -1,7 +1,6 @@
 //! What a stage is made from, as an instance of its deployer finds it.
 
 use std::collections::BTreeSet;
-use std::os::unix::fs::MetadataExt;
 
 use cofferdam_exec::Use;
 use cofferdam_model::{Node, Step, Value};
@@ -9,6 +8,7 @@ use cofferdam_value::{Plain, pointer};
 use indexmap::IndexMap;
 use serde_json::json;
 
+use super::file_facts::identity;
 use super::{Instance, Stepped};
 use crate::bindings::Error;
 use crate::{Fact, Facts, Part, Purpose, Whole, Written};
@@ -54,11 +54,10 @@ impl Facts for Instance {
     }
 
     fn used(&self) -> Vec<Part> {
-        let held = &self.store.data().held;
-        let inputs = held.inputs_read.iter().filter(|it| !OF_THE_MOMENT.contains(&it.as_str()));
-        let files = held.observed.used.iter().map(|(path, how)| Part::File(*how, path.clone()));
-        let unobserved = held.observed.is_partial.then_some(Part::Whole(Whole::Project));
-        inputs.cloned().map(Part::Input).chain(files).chain(unobserved).collect()
+        let broker = self.store.data();
+        let inputs =
+            broker.held.inputs_read.iter().filter(|it| !OF_THE_MOMENT.contains(&it.as_str()));
+        inputs.cloned().map(Part::Input).chain(broker.observed_parts()).collect()
     }
 
     fn fact(&self, part: &Part, purpose: Purpose) -> Fact {
@@ -67,6 +66,8 @@ impl Facts for Instance {
         let since = if purpose == Purpose::Setup { self.created } else { self.turn_began };
         let json = match part {
             Part::File(how, path) => return broker.file_fact(path, *how, purpose, since),
+            Part::Outside(how, name) => return broker.outside_fact(name, *how, since),
+            Part::Program(name) => json!(broker.program_fact(name)),
             Part::Input(pointer) => return self.input_fact(pointer),
             Part::Variable(name) => json!(grant.env.get(name)),
             Part::Whole(Whole::Project) if purpose == Purpose::Review => json!(null),
@@ -151,14 +152,14 @@ impl Instance {
         broker.inputs.resolve(node).map_err(|error| broker.explain(error))
     }
 
-    /// Which file each installed tool is, which stands for its version without starting it.
     fn tools(&self) -> Vec<serde_json::Value> {
         let broker = self.store.data();
-        let tools = broker.deployer.manifest.tools.keys().filter_map(|tool| {
-            let path = broker.program(tool).ok()?.path.canonicalize().ok()?;
-            let file = path.metadata().ok()?;
-            Some(json!([path.to_string_lossy(), file.len(), file.mtime(), file.mtime_nsec()]))
-        });
+        let tools = broker
+            .deployer
+            .manifest
+            .tools
+            .keys()
+            .filter_map(|tool| identity(&broker.program(tool).ok()?.path));
         tools.collect()
     }
 

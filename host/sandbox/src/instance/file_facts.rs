@@ -8,6 +8,7 @@ use std::path::Path;
 use std::time::{Duration, SystemTime};
 
 use cofferdam_exec::Use;
+use serde_json::{Value as Json, json};
 
 use crate::broker::Broker;
 use crate::folder::hash_of;
@@ -18,11 +19,19 @@ fn changed_at(found: &Metadata) -> SystemTime {
     SystemTime::UNIX_EPOCH + Duration::new(found.ctime().max(0) as u64, found.ctime_nsec() as u32)
 }
 
+/// Which file a program is, which stands for its version without starting it.
+pub(super) fn identity(program: &Path) -> Option<Json> {
+    let path = program.canonicalize().ok()?;
+    let file = path.metadata().ok()?;
+    Some(json!([path.to_string_lossy(), file.len(), file.mtime(), file.mtime_nsec()]))
+}
+
 impl Broker {
     /// The earlier stage that writes this file, and may yet write it anew.
     pub(super) fn awaited_writer(&self, path: &str) -> Option<&str> {
         let has_kept = |stage: &str| {
-            self.layers.iter().any(|it| it.stage == stage && it.folder.join(path).is_file())
+            Path::new(path).is_relative()
+                && self.layers.iter().any(|it| it.stage == stage && it.folder.join(path).is_file())
         };
         let mut unsettled = self.inputs.upstream.all().iter().filter(|it| it.may_be_applied);
         unsettled.find(|it| it.wrote.contains(path) || has_kept(&it.stage)).map(|it| &*it.stage)
@@ -53,6 +62,20 @@ impl Broker {
         } else {
             fact.unwrap_or(Fact::Unknown)
         }
+    }
+
+    pub(super) fn outside_fact(&self, name: &str, how: Use, since: SystemTime) -> Fact {
+        let facts = self.grant.outside.find(name).map(|path| {
+            match self.file_fact(path.to_str()?, how, Purpose::Deploy, since) {
+                Fact::Known(fact) => Some(fact),
+                Fact::Unknown => None,
+            }
+        });
+        facts.collect::<Option<_>>().map_or(Fact::Unknown, Fact::Known)
+    }
+
+    pub(super) fn program_fact(&self, name: &str) -> Option<Json> {
+        std::env::split_paths(self.grant.search_path()).find_map(|it| identity(&it.join(name)))
     }
 
     fn local_fact(&self, path: &str, origin: &Path, how: Use) -> io::Result<Fact> {
@@ -127,7 +150,8 @@ impl Broker {
             );
         }
         let may_be_written = self.inputs.upstream.all().iter().any(|it| it.may_be_applied);
-        if walked.is_err() || is_edited || may_be_written {
+        let reaches_outside = self.grant.outside.paths().next().is_some();
+        if walked.is_err() || is_edited || may_be_written || reaches_outside {
             Fact::Unknown
         } else {
             Fact::Known(text)

@@ -13,7 +13,6 @@ mod propose;
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::{Duration, SystemTime};
 
-use cofferdam_exec::Use;
 use cofferdam_model::{Step, Value};
 use cofferdam_value::Plain;
 use indexmap::IndexMap;
@@ -193,9 +192,9 @@ impl Instance {
     pub fn plan(&mut self) -> Stepped<Plan> {
         let planned = self.call(Step::Plan, |guest, store| guest.call_make_plan(store), plan)?;
         let broker = self.store.data();
-        let read = broker.held.observed.used.iter().filter(|(_, how)| *how == Use::Read);
+        let read = broker.held.observed.reads();
         let awaited =
-            read.filter_map(|(path, _)| Some(format!("{}'s {path}", broker.awaited_writer(path)?)));
+            read.filter_map(|path| Some(format!("{}'s {path}", broker.awaited_writer(path)?)));
         match Vec::from_iter(awaited) {
             awaited if awaited.is_empty() => Ok(planned),
             awaited => Err(StepError::Waiting(awaited)),

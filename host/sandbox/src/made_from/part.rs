@@ -11,6 +11,10 @@ use serde::{Deserialize, Serialize};
 pub enum Part {
     /// A path in the project, and how much of it mattered.
     File(Use, String),
+    /// The same for a granted path outside the project, named as its grant is written.
+    Outside(Use, String),
+    /// A name that was looked for on `PATH`.
+    Program(String),
     /// By its pointer.
     Input(String),
     /// An environment variable that the tools get.
@@ -69,6 +73,9 @@ const WHOLES: [(Whole, &str); 16] = [
 const USES: [(Use, &str); 3] =
     [(Use::Read, "source"), (Use::Listed, "listing"), (Use::Probed, "path")];
 
+const OUTSIDE_USES: [(Use, &str); 3] =
+    [(Use::Read, "granted-file"), (Use::Listed, "granted-folder"), (Use::Probed, "granted-path")];
+
 impl Whole {
     /// Those that need only the documents and `cofferdam.yaml`.
     pub const WRITTEN: [Self; 8] = [
@@ -92,7 +99,7 @@ impl Part {
     pub fn described(&self) -> String {
         let stored = self.to_string();
         match stored.split_once(' ') {
-            Some((kind, name)) => format!("the {kind} `{name}`"),
+            Some((kind, name)) => format!("the {} `{name}`", kind.replace('-', " ")),
             None => format!("the {stored}"),
         }
     }
@@ -110,6 +117,8 @@ impl fmt::Display for Part {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::File(how, path) => write!(f, "{} {path}", name_in(&USES, how)),
+            Self::Outside(how, name) => write!(f, "{} {name}", name_in(&OUTSIDE_USES, how)),
+            Self::Program(name) => write!(f, "program {name}"),
             Self::Input(pointer) => write!(f, "input {pointer}"),
             Self::Variable(name) => write!(f, "variable {name}"),
             Self::Whole(whole) => f.write_str(name_in(&WHOLES, whole)),
@@ -129,7 +138,10 @@ impl From<String> for Part {
         let known = match stored.split_once(' ') {
             Some(("input", pointer)) => Some(Self::Input(pointer.to_owned())),
             Some(("variable", name)) => Some(Self::Variable(name.to_owned())),
-            Some((kind, path)) => named(&USES, kind).map(|how| Self::File(how, path.to_owned())),
+            Some(("program", name)) => Some(Self::Program(name.to_owned())),
+            Some((kind, path)) => named(&USES, kind)
+                .map(|how| Self::File(how, path.to_owned()))
+                .or(named(&OUTSIDE_USES, kind).map(|how| Self::Outside(how, path.to_owned()))),
             None => named(&WHOLES, &stored).map(Self::Whole),
         };
         known.unwrap_or(Self::Unfamiliar(stored))

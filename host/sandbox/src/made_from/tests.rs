@@ -54,6 +54,8 @@ fn a_part_is_stored_under_one_name_for_good() {
         (Part::File(Use::Read, "a b".into()), "source a b"),
         (Part::File(Use::Listed, ".".into()), "listing ."),
         (Part::File(Use::Probed, "a".into()), "path a"),
+        (Part::Outside(Use::Read, "~/a".into()), "granted-file ~/a"),
+        (Part::Program("jq".into()), "program jq"),
         (Part::Input("/a".into()), "input /a"),
         (Part::Whole(Whole::Tools), "tools"),
         (Part::Unfamiliar("later thing".into()), "later thing"),

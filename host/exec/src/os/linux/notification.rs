@@ -92,6 +92,11 @@ impl Call<'_> {
         self.confirm().map(|()| memory)
     }
 
+    pub fn hides_memory(&self) -> bool {
+        self.memory().is_err_and(|error| error.kind() == io::ErrorKind::PermissionDenied)
+            && self.confirm().is_ok()
+    }
+
     /// Fails if the caller has died, in which case what we read may be another process's.
     pub fn confirm(&self) -> io::Result<()> {
         ioctl(self.listener, libc::SECCOMP_IOCTL_NOTIF_ID_VALID, &mut { self.notice.id })

@@ -1,9 +1,11 @@
 //! Shows the tool's calls to an [`Observer`], which runs on a thread that is confined as the tool is.
 
 use std::collections::{HashMap, HashSet};
-use std::fs::File;
+use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{self, Receiver, Sender};
 use std::thread::{self, JoinHandle};
 
@@ -21,11 +23,15 @@ use crate::view::{Observation, View};
 pub struct Observing {
     touches: Sender<Option<Touch>>,
     thread: JoinHandle<io::Result<Observation>>,
+    has_missed_calls: Arc<AtomicBool>,
 }
 
 /// The end that answers calls. Most lie far from the project, and never leave it.
 pub struct Sieve {
-    root: PathBuf,
+    /// The project, and the watched paths.
+    noted: Vec<PathBuf>,
+    read_no_source: Vec<String>,
+    has_missed_calls: Arc<AtomicBool>,
     touches: Sender<Option<Touch>>,
     verdicts: Receiver<Verdict>,
     seen: HashSet<Touch>,
@@ -46,17 +52,29 @@ pub fn start(view: &View, paths: &Paths) -> io::Result<(Observing, Sieve)> {
         }
         Ok(observer.observation)
     })?;
-    let (seen, elsewhere, tool, is_tools, has_interrupted) = Default::default();
-    let root = view.root.clone();
-    let sieve = Sieve { root, touches: touches.clone(), verdicts, seen, elsewhere, tool, is_tools, has_interrupted };
-    Ok((Observing { touches, thread }, sieve))
+    let sieve = Sieve {
+        noted: view.watched.iter().chain([&view.root]).cloned().collect(),
+        read_no_source: view.read_no_source.clone(),
+        has_missed_calls: Arc::default(),
+        touches: touches.clone(),
+        verdicts,
+        seen: HashSet::new(),
+        elsewhere: HashSet::new(),
+        tool: None,
+        is_tools: HashMap::new(),
+        has_interrupted: false,
+    };
+    Ok((Observing { touches, thread, has_missed_calls: sieve.has_missed_calls.clone() }, sieve))
 }
 
 impl Observing {
     /// Once the tool and its descendants are gone.
     pub fn finish(self) -> io::Result<Observation> {
         _ = self.touches.send(None);
-        self.thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+        let mut observation =
+            self.thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
+        observation.is_partial |= self.has_missed_calls.load(Ordering::Relaxed);
+        Ok(observation)
     }
 }
 
@@ -66,7 +84,11 @@ impl Sieve {
         if call.number() == libc::SYS_execve {
             self.tool.get_or_insert(call.thread());
         }
-        for Named { path, intent, follows_link, is_from_folder } in file_calls::named(call) {
+        let named = file_calls::named(call);
+        if named.is_empty() && self.tool.is_some() && self.is_hidden(call) {
+            self.has_missed_calls.store(true, Ordering::Relaxed);
+        }
+        for Named { path, intent, follows_link, is_from_folder } in named {
             if self.tool.is_none() || self.is_elsewhere(&path) {
                 continue;
             }
@@ -87,7 +109,14 @@ impl Sieve {
 
     fn is_elsewhere(&self, path: &Path) -> bool {
         path.parent().is_some_and(|folder| self.elsewhere.contains(folder))
-            || (access::is_system(path) && !path.starts_with(&self.root))
+            || (access::is_system(path) && !self.noted.iter().any(|it| path.starts_with(it)))
+    }
+
+    /// Whether the caller keeps its memory from us, and may be reading a source.
+    fn is_hidden(&self, call: &Call) -> bool {
+        let program = || fs::read_to_string(format!("/proc/{}/comm", call.thread()));
+        call.hides_memory()
+            && !program().is_ok_and(|name| self.read_no_source.iter().any(|it| it == name.trim()))
     }
 
     fn is_tools(&mut self, thread: libc::pid_t) -> bool {
