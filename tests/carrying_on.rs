@@ -212,32 +212,3 @@ fn hooks_run_around_the_run_each_stage_and_each_apply() {
     std::fs::remove_file(project.root.join("hooks/say.sh")).unwrap();
     project.run("deploy --yes").exits(3).says("`hooks/say.sh` does not exist");
 }
-
-#[test]
-fn a_git_source_is_fetched_at_its_reference() {
-    let project = Project::new();
-    let first = project.write("../library/tasks/run.sh", "echo first").commit("../library");
-    project.write("../library/tasks/run.sh", "echo second").commit("../library");
-    Documents::default()
-        .stage(
-            "a",
-            "",
-            "tool: script, source: {remote: library, source_path: tasks}, script: {file: run.sh}",
-        )
-        .write(&project);
-    let solution = |reference: &str| {
-        let remote = format!(
-            "{{name: library, type: git, url: 'file://{}/library', reference: '{reference}'}}",
-            project.outside.display()
-        );
-        project.write("strata.yaml", format!("apiVersion: strata.huybrechts.xyz/v2\nkind: solution\nmeta: {{name: app}}\nspec: {{remotes: [{remote}]}}"))
-    };
-    solution(&first).ok("validate");
-    let ran = project.ok("deploy --yes").says("[a] first");
-    assert_eq!(ran.events("run_started")[0]["remotes"][0]["commit"], first.as_str());
-    solution("main").ok("deploy --yes").says("[a] second");
-    solution("nowhere").run("deploy --yes").exits(3).says("cannot fetch `nowhere`");
-
-    std::fs::remove_dir_all(project.outside.join("library")).unwrap();
-    solution(&first).ok("deploy --yes").says("[a] first");
-}

@@ -194,4 +194,19 @@ mod ansible {
         project.write("site/site.yml", play).write("vars/all.yml", "tier: gold");
         only_these_select_it(&project, &["vars/all.yml"], &["vars/other.yml", "site/README.md"]);
     }
+
+    #[test]
+    fn an_argument_that_was_masked_in_a_plan_is_never_run() {
+        let mut project = Project::new();
+        Documents::default()
+            .stage("a", "", "tool: ansible, source: {source_path: site}")
+            .environment("secrets: [{key: name, store: environment, value: NAME}]")
+            .write(&project);
+        let play = "[{hosts: localhost, gather_facts: false, tasks: [{ping: {}, tags: [shop]}, {fail: {}}]}]";
+        project.env("NAME", "shop").write("site/site.yml", play);
+        project.ok("plan --out ../plan -- --tags shop");
+        project.run("deploy --plan ../plan").exits(2).says("holds a secret");
+        project.run("deploy --plan ../plan -- --tags all").exits(5);
+        project.ok("deploy --plan ../plan -- --tags shop");
+    }
 }

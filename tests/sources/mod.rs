@@ -2,6 +2,7 @@
 
 pub mod changes;
 mod finding;
+mod remotes;
 mod writing;
 
 use crate::support::{Documents, Project};

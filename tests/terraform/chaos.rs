@@ -115,3 +115,24 @@ fn whenever_a_deploy_is_stopped_running_it_again_ends_in_the_same_state() {
         }
     });
 }
+
+#[test]
+fn a_killed_deploy_leaves_no_plan_file() {
+    let project = Project::new();
+    Documents::default().terraform("a", "").write(&project);
+    let module = r#"resource "terraform_data" "x" {
+        provisioner "local-exec" { command = "ls *.tfplan >seen; mv seen started; sleep 60" }
+    }"#;
+    let running = project.write("a/main.tf", module).start("deploy --yes");
+    project.wait_for(".cofferdam/build/app/a/a/started");
+    let plan = format!(
+        ".cofferdam/build/app/a/a/{}",
+        project.read(".cofferdam/build/app/a/a/started").trim()
+    );
+    assert!(plan.ends_with(".tfplan") && project.exists(&plan));
+    running.signal(Signal::KILL);
+    running.finish();
+    // Takes the lock, and so waits for the tool, without touching the stage's folder.
+    project.program("flock").args([".cofferdam/locks/app", "true"]).status().unwrap();
+    assert!(!project.exists(&plan));
+}

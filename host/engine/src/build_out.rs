@@ -120,7 +120,7 @@ impl Engine {
         for stage in &deployment.unstaged {
             let mut stage = stage.clone();
             stage.secrets.beyond = Beyond::All;
-            let is_built_in = self.deployer(&stage).is_ok_and(|it| it.trust == Trust::BuiltIn);
+            let is_built_in = self.deployers.of(&stage).is_ok_and(|it| it.trust == Trust::BuiltIn);
             if !is_built_in {
                 continue;
             }

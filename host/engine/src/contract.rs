@@ -64,7 +64,7 @@ impl Engine {
             let hint = format!("give a provisioner `tool: {name}`");
             return Err(Failure::invalid(error.at(&deployment.place).hint(hint)));
         };
-        let deployer = self.deployers(&deployment.stages)?.swap_remove(first);
+        let deployer = self.deployers.of_each(&deployment.stages)?.swap_remove(first);
         let (events, succeeded) = Default::default();
         let mut trial = Trial { engine: self, name, deployment, deployer, events, succeeded };
 
@@ -128,7 +128,7 @@ impl Trial<'_> {
         };
         let request = Request { stages, ..Request::new(goal) };
         let report = self.engine.run(self.deployment.clone(), request).map_err(reason)?;
-        let events = report.run.as_ref().map(|run| self.engine.audit_entries(run));
+        let events = report.run.as_ref().map(|run| self.engine.audit_logs().entries(run));
         let events = events.transpose().map_err(reason)?.unwrap_or_default();
 
         for stage in self.judged().cloned().collect::<Vec<_>>() {

@@ -1,19 +1,20 @@
 //! The way in: one project, and the commands that involve its deployers.
 
-use std::collections::HashMap;
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::{Arc, OnceLock};
 
 use cofferdam_exec::{Masker, Runner};
 use cofferdam_model::{Ambient, Deployment, Diagnostic, Listing, Project, Severity};
-use cofferdam_sandbox::{Host, Key, Layout, Outputs};
+use cofferdam_sandbox::{Host, Key, Layout};
 
-use crate::deployers::{BuiltIn, Catalog};
+use crate::audit::AuditLogs;
+use crate::deployers::{BuiltIn, Deployers};
 use crate::failure::unknown;
+use crate::fleet::Supplies;
 use crate::git::Git;
-use crate::ledger::LocalLedger;
+use crate::ledger::{self, LocalLedger, StageStatus};
 use crate::run::Run;
-use crate::{Failure, Goal, Observer, Outcome, Report, Request, Stopper};
+use crate::{Failure, Goal, Observer, Outcome, Report, Request, Secrets, Stopper};
 
 /// Caps the Landlock ABI, to see what an older kernel would do.
 const OLDER_KERNEL: &str = "COFFERDAM_LANDLOCK_ABI";
@@ -22,16 +23,14 @@ const UNOBSERVED: &str = "COFFERDAM_UNOBSERVED";
 
 pub struct Engine {
     pub project: Project,
+    pub deployers: Deployers,
     layout: OnceLock<Layout>,
     pub(crate) ambient: Ambient,
     pub(crate) masker: Arc<Masker>,
     pub(crate) runner: Arc<Runner>,
     pub(crate) cleanup_runner: Arc<Runner>,
-    /// The outputs that one deployment has given for another, by `DEPLOYMENT/STAGE`.
-    pub(crate) supplies: Mutex<HashMap<String, Arc<Outputs>>>,
+    pub(crate) supplies: Supplies,
     pub(crate) observer: Arc<dyn Observer>,
-    pub(crate) built_in: &'static [BuiltIn],
-    pub(crate) catalog: Mutex<Catalog>,
 }
 
 /// What `validate` found in one deployment.
@@ -74,32 +73,30 @@ impl Engine {
             Arc::new(runner)
         });
         Self {
+            deployers: Deployers::new(&project, &ambient, built_in),
             project,
             layout: OnceLock::new(),
             ambient,
             masker,
             runner,
             cleanup_runner,
-            supplies: Mutex::default(),
+            supplies: Supplies::default(),
             observer,
-            built_in,
-            catalog: Mutex::default(),
         }
     }
 
     /// The same engine on another project, such as this one at an earlier commit.
     pub fn with_project(&self, project: Project) -> Self {
         Self {
+            deployers: self.deployers.for_project(&project),
             project,
             layout: OnceLock::new(),
             ambient: self.ambient.clone(),
             masker: self.masker.clone(),
             runner: self.runner.clone(),
             cleanup_runner: self.cleanup_runner.clone(),
-            supplies: Mutex::default(),
+            supplies: Supplies::default(),
             observer: self.observer.clone(),
-            built_in: self.built_in,
-            catalog: Mutex::default(),
         }
     }
 
@@ -125,6 +122,15 @@ impl Engine {
         let deployment = self.project.load(&self.select(name_or_file)?)?;
         deployment.warnings.iter().for_each(|warning| self.observer.warning(warning));
         Ok(deployment.into())
+    }
+
+    /// The one that is named, or else all of them.
+    pub fn load_each(&self, name_or_file: Option<&str>) -> Result<Vec<Arc<Deployment>>, Failure> {
+        let listings = self.project.deployments();
+        if name_or_file.is_some() || listings.is_empty() {
+            return Ok(vec![self.load(name_or_file)?]);
+        }
+        listings.iter().map(|listing| Ok(self.project.load(listing)?.into())).collect()
     }
 
     fn select(&self, name_or_file: Option<&str>) -> Result<Listing, Failure> {
@@ -169,6 +175,18 @@ impl Engine {
 
     pub(crate) fn ledger(&self) -> LocalLedger {
         LocalLedger(self.layout().states())
+    }
+
+    pub fn status(&self, deployment: &Deployment) -> Result<Vec<StageStatus>, Failure> {
+        Ok(ledger::status(&self.ledger(), deployment)?)
+    }
+
+    pub fn audit_logs(&self) -> AuditLogs {
+        AuditLogs(self.layout().runs())
+    }
+
+    pub fn secrets(&self) -> Secrets<'_> {
+        Secrets { project: &self.project, host: self.keyless_host(), observer: &*self.observer }
     }
 
     pub(crate) fn git(&self) -> Git<'_> {

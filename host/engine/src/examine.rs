@@ -71,24 +71,14 @@ impl Engine {
         deployment: &Arc<Deployment>,
         stage: &Stage,
     ) -> Result<Binding, Failure> {
-        Ok(Binding {
-            host: self.keyless_host(),
-            deployer: self.deployer(stage)?,
-            deployment: deployment.clone(),
-            stage: stage.clone(),
-            settings: self.project.settings.for_stage(&deployment.name, stage),
-            fetched: Arc::default(),
-            upstream: Vec::new(),
-            memo: Default::default(),
-            journal: StageLog::new(self, &stage.name, None),
-            command: "validate",
-            is_ahead: false,
-            is_relied_on: false,
-            has_former_names: false,
-            arguments: Vec::new(),
-            turn_began: None,
-            unreviewed: Arc::default(),
-        })
+        Ok(Binding::new(
+            self.keyless_host(),
+            self.deployers.of(stage)?,
+            deployment.clone(),
+            stage.clone(),
+            self.project.settings.for_stage(&deployment.name, stage),
+            StageLog::new(self, &stage.name, None),
+        ))
     }
 }
 

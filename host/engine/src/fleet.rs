@@ -1,13 +1,29 @@
 //! Runs that involve several deployments, because one reads another's outputs.
 
-use std::sync::{Arc, PoisonError};
+use std::collections::HashMap;
+use std::sync::Arc;
 
 use cofferdam_model::{Deployment, Diagnostic, Diagnostics};
 use cofferdam_sandbox::{Outputs, Trust};
 use indexmap::IndexMap;
+use parking_lot::Mutex;
 
 use crate::run::Run;
 use crate::{Engine, Failure, Goal, Outcome, Report, Request};
+
+/// The outputs that one deployment has given for another, by `DEPLOYMENT/STAGE`.
+#[derive(Default)]
+pub struct Supplies(Mutex<HashMap<String, Arc<Outputs>>>);
+
+impl Supplies {
+    pub fn add(&self, deployment: &str, outputs: Arc<Outputs>) {
+        self.0.lock().insert(format!("{deployment}/{}", outputs.stage), outputs);
+    }
+
+    fn get(&self, deployment: &str, stage: &str) -> Option<Arc<Outputs>> {
+        self.0.lock().get(&format!("{deployment}/{stage}")).cloned()
+    }
+}
 
 impl Engine {
     /// Every deployment, each after those whose outputs it reads.
@@ -38,13 +54,8 @@ impl Engine {
                     .hint("move what both need into a third")
                     .into());
             }
-            for listing in self
-                .project
-                .select(other)
-                .iter()
-                .filter(|_| !ordered.contains_key(other))
-                .take(1)
-                .collect::<Vec<_>>()
+            if let Some(listing) = self.project.select(other).first()
+                && !ordered.contains_key(other)
             {
                 self.order(self.project.load(listing)?.into(), path, ordered)?;
             }
@@ -107,7 +118,7 @@ impl Engine {
         let all = self.with_suppliers(deployment)?;
         for supplier in all.iter().filter(|it| it.name != deployment.name) {
             let mut stages = wanted(&all, supplier);
-            stages.retain(|stage| self.supplied(&supplier.name, stage).is_none());
+            stages.retain(|stage| self.supplies.get(&supplier.name, stage).is_none());
             if stages.is_empty() || !request.goal.runs_tools() {
                 continue;
             }
@@ -130,7 +141,7 @@ impl Engine {
             }
         }
         let outputs = deployment.foreign_outputs.keys().map(|(other, stage)| {
-            let supplied = self.supplied(other, stage).filter(|it| !it.values.is_empty());
+            let supplied = self.supplies.get(other, stage).filter(|it| !it.values.is_empty());
             let (values, may_give_more) = supplied
                 .map_or((IndexMap::new(), true), |it| (it.values.clone(), it.may_give_more));
             // As with a third party's, they arrive only through a token.
@@ -143,21 +154,6 @@ impl Engine {
             })
         });
         Ok(outputs.collect())
-    }
-
-    fn supplied(&self, deployment: &str, stage: &str) -> Option<Arc<Outputs>> {
-        self.supplies
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
-            .get(&format!("{deployment}/{stage}"))
-            .cloned()
-    }
-
-    pub(crate) fn supply(&self, deployment: &str, outputs: Arc<Outputs>) {
-        self.supplies
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
-            .insert(format!("{deployment}/{}", outputs.stage), outputs);
     }
 }
 

@@ -3,13 +3,14 @@
 use std::collections::HashSet;
 use std::io::{self, Write};
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, PoisonError};
 
 use cofferdam_exec::{Masker, printable};
 use cofferdam_model::Step;
 use cofferdam_sandbox::{Event, Journal, Layout, Level};
 use fs_err::File;
+use parking_lot::Mutex;
 use serde_json::{Value as Json, json};
 
 use crate::audit::{self, AuditEvent, Chain};
@@ -63,7 +64,7 @@ impl RunLog {
             .iter_mut()
             .filter(|(key, _)| !is_ours(key))
             .for_each(|(_, it)| mask_strings(&self.masker, it));
-        self.audit.lock().unwrap_or_else(PoisonError::into_inner).append(members)
+        self.audit.lock().append(members)
     }
 
     /// Gives the hash that the record ends in.
@@ -78,7 +79,7 @@ impl RunLog {
         )?;
         let outcome = json!(report.outcome).as_str().unwrap_or_default().to_owned();
         self.record(None, &AuditEvent::RunEnded { outcome: outcome.clone() })?;
-        let hash = self.audit.lock().unwrap_or_else(PoisonError::into_inner).hash.clone();
+        let hash = self.audit.lock().hash.clone();
         let recap =
             format!("{}\noutcome: {outcome}\naudit: {hash}\n", self.masker.mask(&report.recap()));
         fs_err::write(self.folder.join("recap.txt"), recap)?;
@@ -138,12 +139,12 @@ impl StageLog {
 
     /// Frees the stage's own file, since a run may have more stages than a process may have files.
     pub fn close(&self) {
-        self.own_file.lock().unwrap_or_else(PoisonError::into_inner).take();
+        self.own_file.lock().take();
     }
 
     fn write_line(&self, run: &RunLog, line: &str) -> io::Result<()> {
         (&run.log).write_all(format!("[{}] {line}\n", self.stage).as_bytes())?;
-        let mut own_file = self.own_file.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut own_file = self.own_file.lock();
         let file = own_file
             .take()
             .map_or_else(|| append_to(run.folder.join(format!("stages/{}.txt", self.stage))), Ok)?;
@@ -156,8 +157,7 @@ impl Journal for StageLog {
         self.note(&AuditEvent::Broker(event.clone()))?;
         if let (Some(run), Event::ProcessStarting { step, argv, .. }) = (&self.run, event) {
             if !self.is_hushed.load(Ordering::SeqCst)
-                && self.announced.lock().unwrap_or_else(PoisonError::into_inner).replace(*step)
-                    != Some(*step)
+                && self.announced.lock().replace(*step) != Some(*step)
             {
                 self.observer.step(&self.stage, *step);
             }
@@ -171,9 +171,7 @@ impl Journal for StageLog {
 
     fn say(&self, level: Level, text: &str) {
         let text = self.masker.mask(&printable(&self.masker.mask(text)));
-        if level == Level::Warning
-            && !self.warned.lock().unwrap_or_else(PoisonError::into_inner).insert(text.clone())
-        {
+        if level == Level::Warning && !self.warned.lock().insert(text.clone()) {
             return;
         }
         let is_hushed = level == Level::Info && self.is_hushed.load(Ordering::SeqCst);

@@ -2,7 +2,9 @@
 
 use std::collections::BTreeSet;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
-use std::sync::{Mutex, PoisonError, mpsc};
+use std::sync::mpsc;
+
+use parking_lot::Mutex;
 
 /// Calls `task` with each index, at most `jobs` at a time and the lowest ready one first.
 pub fn run(waits_for: &[Vec<usize>], jobs: usize, task: impl Fn(usize) + Sync) {
@@ -25,7 +27,7 @@ pub fn run_by_urgency(
     let (assign, assigned) = mpsc::channel();
     let (report, reported) = mpsc::channel();
     let assigned = Mutex::new(assigned);
-    let next = || assigned.lock().unwrap_or_else(PoisonError::into_inner).recv();
+    let next = || assigned.lock().recv();
     std::thread::scope(|scope| {
         // Owned by this closure, so that the workers end when it does, even by a panic.
         let assign = assign;
@@ -96,24 +98,24 @@ mod tests {
             if index == 1 || index == 2 {
                 both_running.wait();
             }
-            order.lock().unwrap().push(index);
+            order.lock().push(index);
         });
-        let order = order.into_inner().unwrap();
+        let order = order.into_inner();
         assert_eq!((order.len(), order[0], order[3]), (4, 0, 3));
     }
 
     #[test]
     fn a_task_that_can_wait_yields_to_a_later_one() {
         let order = Mutex::new(Vec::new());
-        run_by_urgency(&diamond(), 1, |index| index < 2, |index| order.lock().unwrap().push(index));
-        assert_eq!(order.into_inner().unwrap(), [0, 2, 1, 3]);
+        run_by_urgency(&diamond(), 1, |index| index < 2, |index| order.lock().push(index));
+        assert_eq!(order.into_inner(), [0, 2, 1, 3]);
     }
 
     #[test]
     fn one_job_goes_in_order_and_in_reverse() {
         let order = Mutex::new(Vec::new());
-        run(&reversed(&diamond()), 1, |index| order.lock().unwrap().push(index));
-        assert_eq!(order.into_inner().unwrap(), [3, 1, 2, 0]);
+        run(&reversed(&diamond()), 1, |index| order.lock().push(index));
+        assert_eq!(order.into_inner(), [3, 1, 2, 0]);
         assert_eq!(ancestors(&diamond())[3], [0, 1, 2]);
     }
 }

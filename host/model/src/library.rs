@@ -2,9 +2,10 @@
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
 use indexmap::IndexMap;
+use parking_lot::Mutex;
 
 use crate::command_store::Definition;
 use crate::discovery::SOLUTION_FILE;
@@ -86,7 +87,7 @@ impl Library {
 
     /// The documents in a file that is expected to hold one of a kind. `None` if there is no file.
     pub fn in_file(&self, file: &str, expects: Kind) -> Option<File> {
-        let mut by_file = self.by_file.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut by_file = self.by_file.lock();
         if !by_file.contains_key(file) && self.root.join(file).is_file() {
             by_file.insert(file.into(), self.read(file, expects));
         }

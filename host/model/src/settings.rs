@@ -11,7 +11,7 @@ use crate::{Diagnostic, Diagnostics, Node, Place, Stage, dotenv, schema, text_fi
 pub const FILE: &str = "cofferdam.yaml";
 const SHIPPED_STORES: &str = include_str!("../../../stores.yaml");
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Settings {
     root: Option<Node>,
     /// Grants from a front end that generates documents, which lie under the operator's own.

@@ -1,6 +1,6 @@
 //! What all the stages of a run share, and where their files are.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use cofferdam_exec::{Masker, Runner};
@@ -61,13 +61,15 @@ pub struct Layout {
     secret_files: Vec<PathBuf>,
 }
 
+pub fn code_cache(root: &Path, ambient: &Ambient) -> Option<PathBuf> {
+    let user_cache =
+        ambient.path("XDG_CACHE_HOME").or_else(|| Some(ambient.path("HOME")?.join(".cache")));
+    user_cache.map(|folder| folder.join("cofferdam")).filter(|it| !it.starts_with(root))
+}
+
 impl Layout {
     pub fn new(project: &Project, ambient: &Ambient) -> Self {
-        let user_cache =
-            ambient.path("XDG_CACHE_HOME").or_else(|| Some(ambient.path("HOME")?.join(".cache")));
-        let code_cache = user_cache
-            .map(|folder| folder.join("cofferdam"))
-            .filter(|it| !it.starts_with(&project.root));
+        let code_cache = code_cache(&project.root, ambient);
         Self { root: project.root.clone(), code_cache, secret_files: project.protected() }
     }
 

@@ -30,7 +30,7 @@ mod wasi;
 
 pub use folder::{Kept, Placed, PlacedFile, hash_of, replace_file, replace_with};
 pub use grant::Lacking;
-pub use host::{Host, Layout};
+pub use host::{Host, Layout, code_cache};
 pub use inputs::Fetched;
 pub use instance::{Binding, Instance, Memo, Proposal, ProposedModule, Tool};
 pub use journal::{Event, Journal, Level};

@@ -1,6 +1,6 @@
 //! The `audit` commands.
 
-use cofferdam_engine::{AuditEvent, Engine, Failure, Integrity, Outcome, RunStarted};
+use cofferdam_engine::{AuditEvent, AuditLogs, Failure, Integrity, Outcome, RunStarted};
 use cofferdam_exec::printable;
 use cofferdam_sandbox::{Event, Verdict};
 use serde::Deserialize;
@@ -12,13 +12,12 @@ use crate::terminal::Terminal;
 
 pub fn dispatch(
     command: AuditCommand,
-    engine: &Engine,
+    logs: &AuditLogs,
     terminal: &Terminal,
 ) -> Result<Outcome, Failure> {
     match command {
         AuditCommand::Verify { run, expect } => {
-            let verification =
-                engine.verify_audit(&engine.find_run(run.as_deref())?, expect.as_deref());
+            let verification = logs.verify(&logs.find_run(run.as_deref())?, expect.as_deref());
             let outcome = match verification.finding {
                 Integrity::Intact => Outcome::Done,
                 Integrity::Unfinished => Outcome::Failed,
@@ -27,9 +26,8 @@ pub fn dispatch(
             Ok(terminal.result(outcome, &verification, &format!("{verification}\n")))
         }
         AuditCommand::Show { run } => {
-            let run = engine.find_run(run.as_deref())?;
-            let (entries, verification) =
-                (engine.audit_entries(&run)?, engine.verify_audit(&run, None));
+            let run = logs.find_run(run.as_deref())?;
+            let (entries, verification) = (logs.entries(&run)?, logs.verify(&run, None));
             let lines = entries.iter().filter_map(|entry| {
                 let time = entry["time"].as_str().unwrap_or_default();
                 let stage =

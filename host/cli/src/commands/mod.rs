@@ -105,7 +105,7 @@ fn in_project(
             history::status(engine, terminal, &*engine.load(which.deployment.as_deref())?)
         }
         ProjectCommand::Runs => history::runs(engine, terminal),
-        ProjectCommand::Audit(command) => audit::dispatch(command, engine, terminal),
+        ProjectCommand::Audit(command) => audit::dispatch(command, &engine.audit_logs(), terminal),
         ProjectCommand::Destroy { scope, force } => runs.scoped(&scope, Goal::Destroy, force),
         ProjectCommand::Output { which, selector, reveal, gates } => {
             let (deployment, selector) = shifted(engine, which.deployment, selector);

@@ -10,15 +10,16 @@ mod table;
 
 use std::io::{IsTerminal, Write};
 use std::path::PathBuf;
+use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{self, Sender};
-use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 
 use cofferdam_engine::{Failure, Observer, Outcome, StageReport, Status};
 use cofferdam_exec::printable;
 use cofferdam_model::{Ambient, Diagnostic, Diagnostics, Step};
 use cofferdam_sandbox::{Level, Verdict};
 use cofferdam_value::IndexMap;
+use parking_lot::{Mutex, MutexGuard};
 use serde::Serialize;
 
 pub use report::output_lines;
@@ -52,7 +53,7 @@ enum Screen {
 }
 
 fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+    mutex.lock()
 }
 
 fn write_stderr(text: &str) {

@@ -1,15 +1,16 @@
-//! Looking back: past runs, and what is deployed.
+//! Looking back: past runs.
 
 use std::io::{BufRead, BufReader};
+use std::path::PathBuf;
 
-use cofferdam_model::{Deployment, Diagnostic};
+use cofferdam_model::Diagnostic;
 use serde::Serialize;
 use serde_json::Value as Json;
 
 use super::verify::verify;
 use super::{FILE, Verification};
-use crate::ledger::{Deployed, Ledger, Progress, folders};
-use crate::{Engine, Failure, Outcome};
+use crate::ledger::folders;
+use crate::{Failure, Outcome};
 
 #[derive(Serialize)]
 pub struct PastRun {
@@ -20,18 +21,13 @@ pub struct PastRun {
     pub outcome: Option<String>,
 }
 
-#[derive(Serialize)]
-pub struct StageStatus {
-    pub name: String,
-    pub state: &'static str,
-    #[serde(flatten)]
-    pub deployed: Option<Deployed>,
-}
+/// The folder that has one for each run.
+pub struct AuditLogs(pub(crate) PathBuf);
 
-impl Engine {
+impl AuditLogs {
     /// Oldest first.
     fn run_ids(&self) -> Result<Vec<String>, Failure> {
-        Ok(folders(&self.layout().runs())?)
+        Ok(folders(&self.0)?)
     }
 
     /// The run whose id starts or ends with `id`; without one, the latest.
@@ -53,7 +49,7 @@ impl Engine {
 
     pub fn past_runs(&self) -> Result<Vec<PastRun>, Failure> {
         let past_run = |run: String| {
-            let folder = self.layout().runs().join(&run);
+            let folder = self.0.join(&run);
             let first = fs_err::File::open(folder.join(FILE))
                 .ok()
                 .and_then(|it| BufReader::new(it).lines().next()?.ok());
@@ -75,37 +71,15 @@ impl Engine {
     }
 
     /// A run's entries. One that does not parse is null.
-    pub fn audit_entries(&self, run: &str) -> Result<Vec<Json>, Failure> {
-        let bytes = fs_err::read(self.layout().runs().join(run).join(FILE))?;
+    pub fn entries(&self, run: &str) -> Result<Vec<Json>, Failure> {
+        let bytes = fs_err::read(self.0.join(run).join(FILE))?;
         Ok(String::from_utf8_lossy(&bytes)
             .lines()
             .map(|line| serde_json::from_str(line).unwrap_or_default())
             .collect())
     }
 
-    pub fn verify_audit(&self, run: &str, expected: Option<&str>) -> Verification {
-        verify(&self.layout().runs().join(run), run, expected)
-    }
-
-    /// What the runs from this folder have left deployed.
-    pub fn status(&self, deployment: &Deployment) -> Result<Vec<StageStatus>, Failure> {
-        let ledger = self.ledger();
-        let current: Vec<_> = deployment.stages.iter().map(|stage| stage.name.clone()).collect();
-        let former =
-            ledger.stages(&deployment.name)?.into_iter().filter(|it| !current.contains(it));
-        let mut statuses = Vec::new();
-        for name in current.iter().cloned().chain(former) {
-            let record = ledger.record(&deployment.name, &name)?;
-            let state = match (record.progress, current.contains(&name)) {
-                (Some(Progress::Deployed | Progress::Started), false) => "orphaned",
-                (_, false) => continue,
-                (Some(Progress::Deployed), _) if !record.owes_hook => "deployed",
-                (Some(Progress::Deployed | Progress::Started), _) => "incomplete",
-                (Some(Progress::Destroyed), _) => "destroyed",
-                (None, _) => "not deployed",
-            };
-            statuses.push(StageStatus { name, state, deployed: record.deployed });
-        }
-        Ok(statuses)
+    pub fn verify(&self, run: &str, expected: Option<&str>) -> Verification {
+        verify(&self.0.join(run), run, expected)
     }
 }

@@ -7,7 +7,7 @@ mod verify;
 
 pub use chain::Chain;
 pub use event::{AuditEvent, FetchedRemote, Ruling, RunStarted};
-pub use history::{PastRun, StageStatus};
+pub use history::{AuditLogs, PastRun};
 pub use verify::{Integrity, Verification};
 
 /// In the run's folder.

@@ -1,31 +1,51 @@
 //! The deployers that stages can name, each compiled once and only if it is used.
 
 use std::collections::HashMap;
-use std::sync::{Arc, PoisonError};
+use std::path::PathBuf;
+use std::sync::Arc;
 
-use cofferdam_model::{Diagnostic, Stage};
-use cofferdam_sandbox::{Deployer, Runtime, Trust};
+use cofferdam_model::{Ambient, Diagnostic, Project, Settings, Stage};
+use cofferdam_sandbox::{Deployer, Runtime, Trust, code_cache};
+use parking_lot::Mutex;
 
 use super::lock_file::LockFile;
 use crate::failure::unknown;
-use crate::{Engine, Failure, Outcome};
+use crate::{Failure, Outcome};
 
 /// A component embedded in the binary, and the name that stages call it by.
 pub type BuiltIn = (&'static str, &'static [u8]);
 
-#[derive(Default)]
-pub struct Catalog {
-    runtime: Option<Runtime>,
-    loaded: HashMap<String, Arc<Deployer>>,
+pub struct Deployers {
+    pub(super) root: PathBuf,
+    pub(super) settings: Settings,
+    pub(super) ambient: Ambient,
+    pub(crate) built_in: &'static [BuiltIn],
+    runtime: Mutex<Option<Runtime>>,
+    loaded: Mutex<HashMap<String, Arc<Deployer>>>,
 }
 
-impl Engine {
+impl Deployers {
+    pub(crate) fn new(project: &Project, ambient: &Ambient, built_in: &'static [BuiltIn]) -> Self {
+        Self {
+            root: project.root.clone(),
+            settings: project.settings.clone(),
+            ambient: ambient.clone(),
+            built_in,
+            runtime: Mutex::default(),
+            loaded: Mutex::default(),
+        }
+    }
+
+    pub(crate) fn for_project(&self, project: &Project) -> Self {
+        Self::new(project, &self.ambient, self.built_in)
+    }
+
     /// Each stage's deployer, with the stage's settings checked against it.
-    pub(crate) fn deployers(&self, stages: &[Stage]) -> Result<Vec<Arc<Deployer>>, Failure> {
+    pub(crate) fn of_each(&self, stages: &[Stage]) -> Result<Vec<Arc<Deployer>>, Failure> {
         let mut deployers = Vec::new();
         let mut failure = Failure { outcome: Outcome::Done, diagnostics: Vec::new() };
         for stage in stages {
-            match self.deployer(stage).and_then(|it| Ok(it.check_settings(stage).map(|()| it)?)) {
+            match self.of(stage).and_then(|it| Ok(it.check_settings(stage).map(|()| it)?)) {
                 Ok(deployer) => deployers.push(deployer),
                 Err(Failure { outcome, mut diagnostics }) => {
                     // Stages that share a provisioner share its errors.
@@ -38,18 +58,16 @@ impl Engine {
         if failure.diagnostics.is_empty() { Ok(deployers) } else { Err(failure) }
     }
 
-    pub(crate) fn deployer(&self, stage: &Stage) -> Result<Arc<Deployer>, Failure> {
+    pub(crate) fn of(&self, stage: &Stage) -> Result<Arc<Deployer>, Failure> {
         let (name, place) = (&stage.deployer, &stage.deployer_place);
-        if let Some(deployer) =
-            self.catalog.lock().unwrap_or_else(PoisonError::into_inner).loaded.get(name)
-        {
+        if let Some(deployer) = self.loaded.lock().get(name) {
             return Ok(deployer.clone());
         }
         let loaded = match self.built_in(name) {
             Some(bytes) => self.compile(bytes, Trust::BuiltIn),
             None => {
-                let pins = LockFile::read(&self.project.root).map_err(Failure::invalid)?.deployers;
-                if !pins.contains_key(name) && self.project.settings.deployer(name).is_none() {
+                let pins = LockFile::read(&self.root).map_err(Failure::invalid)?.deployers;
+                if !pins.contains_key(name) && self.settings.deployer(name).is_none() {
                     let known = self
                         .built_in
                         .iter()
@@ -71,11 +89,7 @@ impl Engine {
                     .at(place),
             )
         })?);
-        self.catalog
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
-            .loaded
-            .insert(name.clone(), deployer.clone());
+        self.loaded.lock().insert(name.clone(), deployer.clone());
         Ok(deployer)
     }
 
@@ -84,9 +98,9 @@ impl Engine {
     }
 
     pub(super) fn compile(&self, bytes: &[u8], trust: Trust) -> anyhow::Result<Deployer> {
-        let mut catalog = self.catalog.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut slot = self.runtime.lock();
         let runtime =
-            catalog.runtime.take().map_or_else(|| Runtime::new(self.layout().code_cache), Ok)?;
-        catalog.runtime.insert(runtime).load(bytes, trust)
+            slot.take().map_or_else(|| Runtime::new(code_cache(&self.root, &self.ambient)), Ok)?;
+        slot.insert(runtime).load(bytes, trust)
     }
 }

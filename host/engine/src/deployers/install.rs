@@ -6,13 +6,14 @@ use std::path::{Path, PathBuf};
 use anyhow::Context;
 use cofferdam_model::Diagnostic;
 use cofferdam_sandbox::{
-    COMPONENT_BYTES, Manifest, Review, Trust, digest_of, is_name, replace_file,
+    COMPONENT_BYTES, Manifest, Review, Trust, code_cache, digest_of, is_name, replace_file,
 };
 use serde::Serialize;
 
+use super::Deployers;
 use super::lock_file::{LockFile, Pin};
 use super::registry::{Reference, SCHEME};
-use crate::{Engine, Failure};
+use crate::Failure;
 
 /// A component that has been read, and none of whose code has run.
 #[derive(Serialize)]
@@ -40,9 +41,9 @@ pub struct Listed {
 
 const BUILT_IN: &str = "built in";
 
-impl Engine {
-    pub fn list_deployers(&self) -> Result<Vec<Listed>, Failure> {
-        let pins = LockFile::read(&self.project.root).map_err(Failure::invalid)?.deployers;
+impl Deployers {
+    pub fn list(&self) -> Result<Vec<Listed>, Failure> {
+        let pins = LockFile::read(&self.root).map_err(Failure::invalid)?.deployers;
         let listed = |name: &str, source: &str, digest| Listed {
             name: name.into(),
             source: source.into(),
@@ -54,8 +55,7 @@ impl Engine {
             .map(|(name, bytes)| listed(name, BUILT_IN, Some(digest_of(bytes))));
         let pinned =
             pins.iter().map(|(name, pin)| listed(name, &pin.source, Some(pin.digest.clone())));
-        let declared =
-            self.project.settings.deployers().filter(|(name, _)| !pins.contains_key(*name));
+        let declared = self.settings.deployers().filter(|(name, _)| !pins.contains_key(*name));
         Ok(built_in
             .chain(pinned)
             .chain(declared.map(|(name, it)| listed(name, it.source.unwrap_or_default(), None)))
@@ -70,8 +70,8 @@ impl Engine {
         what: &str,
         name: Option<&str>,
     ) -> Result<Candidate, Failure> {
-        let pins = LockFile::read(&self.project.root).map_err(Failure::invalid)?.deployers;
-        let declared = self.project.settings.deployer(what).and_then(|it| it.source);
+        let pins = LockFile::read(&self.root).map_err(Failure::invalid)?.deployers;
+        let declared = self.settings.deployer(what).and_then(|it| it.source);
         let known = declared
             .or(pins.get(what).map(|pin| pin.source.as_str()))
             .or(self.built_in(what).map(|_| BUILT_IN));
@@ -89,8 +89,7 @@ impl Engine {
         let manifest = Manifest::from_component(&bytes).map_err(unusable)?;
 
         let by_source = || {
-            self.project
-                .settings
+            self.settings
                 .deployers()
                 .find(|(_, it)| it.source.is_some_and(|it| same_source(it, &source)))
         };
@@ -120,7 +119,7 @@ impl Engine {
     /// Whether it could be pinned under its name. Asked before the operator is.
     pub fn check_candidate(&self, candidate: &Candidate) -> Result<(), Failure> {
         let Candidate { name, source, .. } = candidate;
-        let declared = self.project.settings.deployer(name);
+        let declared = self.settings.deployer(name);
         let error = match declared.and_then(|it| Some((it.source?, it.place))) {
             _ if self.built_in(name).is_some() || !is_name(name) => {
                 Diagnostic::error(format!("a deployer cannot be added as `{name}`"))
@@ -146,11 +145,11 @@ impl Engine {
         if source.starts_with(SCHEME) {
             self.keep(digest, bytes)?;
         }
-        let mut file = LockFile::read(&self.project.root).map_err(Failure::invalid)?;
+        let mut file = LockFile::read(&self.root).map_err(Failure::invalid)?;
         let pin =
             Pin { source: source.clone(), digest: digest.clone(), manifest: manifest.text.clone() };
         file.deployers.insert(name.clone(), pin);
-        Ok(file.write(&self.project.root)?)
+        Ok(file.write(&self.root)?)
     }
 
     /// The very bytes that were approved, or why not.
@@ -164,7 +163,7 @@ impl Engine {
                 .hint(format!("review it with `cofferdam deployer add {name}`"))
         };
         let pin = pin.ok_or_else(|| refusal("has not been approved"))?;
-        let declared = self.project.settings.deployer(name).and_then(|it| it.source);
+        let declared = self.settings.deployer(name).and_then(|it| it.source);
         if declared.is_some_and(|declared| !same_source(declared, &pin.source)) {
             return Err(refusal("has another source than the one approved"));
         }
@@ -185,7 +184,7 @@ impl Engine {
     fn source_from(&self, start: &Path, given: &str) -> String {
         match start.join(given).canonicalize() {
             Ok(path) if !given.starts_with(SCHEME) => {
-                path.strip_prefix(&self.project.root).unwrap_or(&path).display().to_string()
+                path.strip_prefix(&self.root).unwrap_or(&path).display().to_string()
             }
             _ => given.to_owned(),
         }
@@ -196,7 +195,7 @@ impl Engine {
             return Reference::parse(source, &self.ambient)?.pull();
         }
         let mut bytes = Vec::new();
-        fs_err::File::open(self.project.root.join(source))?
+        fs_err::File::open(self.root.join(source))?
             .take(COMPONENT_BYTES as u64 + 1)
             .read_to_end(&mut bytes)?;
         Ok(bytes)
@@ -220,12 +219,9 @@ impl Engine {
 
     /// Where a pulled component is kept, so that it works offline.
     fn kept(&self, digest: &str) -> PathBuf {
-        let layout = self.layout();
         let name = digest.replace(|c: char| !c.is_ascii_alphanumeric(), "-");
-        layout
-            .code_cache
-            .clone()
-            .unwrap_or_else(|| layout.own())
+        code_cache(&self.root, &self.ambient)
+            .unwrap_or_else(|| self.root.join(".cofferdam"))
             .join("pulled")
             .join(name + ".wasm")
     }

@@ -5,5 +5,5 @@ mod install;
 mod lock_file;
 mod registry;
 
-pub use catalog::{BuiltIn, Catalog};
+pub use catalog::{BuiltIn, Deployers};
 pub use install::{Candidate, Listed};

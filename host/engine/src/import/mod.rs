@@ -71,7 +71,7 @@ impl Engine {
         }
 
         let checked = self.with_draft(&draft).and_then(|(engine, deployment)| {
-            engine.deployers(&deployment.stages)?;
+            engine.deployers.of_each(&deployment.stages)?;
             let mut stage = engine.examine(&deployment)?.remove(0);
             stage.error.take().map_or(Ok(stage), |error| Err(Failure::invalid(error)))
         });
@@ -110,7 +110,8 @@ impl Engine {
             Manifest::from_component(bytes)
                 .is_ok_and(|it| it.supports(cofferdam_model::Step::Propose))
         };
-        let built_in = self.built_in.iter().filter(|(_, bytes)| proposes(bytes)).map(|it| it.0);
+        let built_in =
+            self.deployers.built_in.iter().filter(|(_, bytes)| proposes(bytes)).map(|it| it.0);
         let asked: Vec<_> = import.deployer.map_or_else(|| built_in.collect(), |it| vec![it]);
         let mut found = Vec::new();
         for deployer in &asked {
@@ -139,7 +140,7 @@ impl Engine {
         draft: &mut Draft,
         settings: &[(String, String)],
     ) -> Result<Option<Proposal>, Failure> {
-        let deployer = self.deployer(&self.with_draft(draft)?.1.stages[0])?;
+        let deployer = self.deployers.of(&self.with_draft(draft)?.1.stages[0])?;
         if !deployer.manifest.supports(cofferdam_model::Step::Propose) {
             return Ok(None);
         }

@@ -2,12 +2,14 @@
 
 mod local;
 mod record;
+mod status;
 
 use std::collections::HashSet;
 use std::io;
 
 pub use local::{LocalLedger, folders};
 pub use record::{Deployed, Progress, Record, Target};
+pub use status::{StageStatus, status};
 
 pub trait Ledger: Sync {
     /// The deployments that have any record, sorted.

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use cofferdam_model::{Hook, Stage, Step};
-use cofferdam_sandbox::{Binding, Facts, Instance, Memo, Outputs, Part, StepError};
+use cofferdam_sandbox::{Binding, Facts, Instance, Outputs, Part, StepError};
 
 use super::Run;
 use super::gates::Subject;
@@ -33,27 +33,17 @@ impl Run<'_> {
         upstream: Vec<Arc<Outputs>>,
         log: &Arc<StageLog>,
     ) -> Stepped<Instance> {
-        let deployer = self
-            .engine
-            .deployer(hook)
-            .map_err(|mut it| StepError::Invalid(it.diagnostics.remove(0)))?;
+        let dry = self.engine.dry_binding(&self.deployment, hook);
+        let dry = dry.map_err(|mut it| StepError::Invalid(it.diagnostics.remove(0)))?;
+        let deployer = dry.deployer.clone();
         let mut instance = Instance::new(Binding {
             host: self.host.clone(),
-            deployer: deployer.clone(),
-            deployment: self.deployment.clone(),
-            stage: hook.clone(),
-            settings: self.engine.project.settings.for_stage(&self.deployment.name, hook),
             fetched: self.fetched.clone(),
             upstream: upstream.into_iter().chain(self.foreign.iter().cloned()).collect(),
-            memo: Memo::default(),
             journal: log.clone(),
             command: self.goal().command(),
-            is_ahead: false,
-            is_relied_on: false,
-            has_former_names: false,
-            arguments: Vec::new(),
-            turn_began: None,
             unreviewed: self.unreviewed()?,
+            ..dry
         })?;
         self.judge_stage(&Subject { stage: hook, deployer: &deployer, instance: &instance, log })?;
         instance.validate_workspace()?;

@@ -87,7 +87,7 @@ impl Run<'_> {
         };
         let outputs = results.stages.iter().filter_map(|result| result.outputs.as_ref());
         for wanted in outputs.filter(|outputs| self.request.wanted.contains(&outputs.stage)) {
-            self.engine.supply(&self.deployment.name, wanted.clone());
+            self.engine.supplies.add(&self.deployment.name, wanted.clone());
         }
         self.report(results)
     }
@@ -128,17 +128,10 @@ impl Run<'_> {
         let member = &self.members[index];
         let is_asked = member.role.is_asked;
         Binding {
-            host: self.host_of(index).clone(),
-            deployer: member.deployer.clone(),
-            deployment: self.deployment.clone(),
-            stage: self.with_named_secrets(index),
-            settings: member.settings.clone(),
             fetched: self.fetched.clone(),
             upstream: upstream.into_iter().chain(self.foreign.iter().cloned()).collect(),
             memo: member.record.memo.clone(),
-            journal: member.log.clone(),
             command: if is_asked { self.goal().command() } else { "output" },
-            is_ahead: false,
             is_relied_on: !is_asked && [Goal::Plan, Goal::Deploy].contains(&self.goal()),
             has_former_names: member.record.has_former_names(),
             arguments: if self.takes_arguments(index) {
@@ -146,8 +139,14 @@ impl Run<'_> {
             } else {
                 Vec::new()
             },
-            turn_began: None,
-            unreviewed: Arc::default(),
+            ..Binding::new(
+                self.host_of(index).clone(),
+                member.deployer.clone(),
+                self.deployment.clone(),
+                self.with_named_secrets(index),
+                member.settings.clone(),
+                member.log.clone(),
+            )
         }
     }
 

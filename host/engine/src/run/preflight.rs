@@ -165,12 +165,12 @@ impl Run<'_> {
 
     fn situation<'a>(&'a self, index: usize, state: &'a State) -> Situation<'a> {
         Situation {
-            host: &self.host,
-            ledger: &self.ledger,
+            layout: &self.host.layout,
             deployment: &self.deployment.name,
             stage: self.stage(index),
             owner: self.state_owner(index),
-            state,
+            target: Target::of(&state.home, &self.host),
+            unmanaged: &state.unmanaged,
             record: &self.members[index].record,
             orphans: &self.orphans,
         }
@@ -263,7 +263,7 @@ impl Run<'_> {
             self.stopped((0..self.members.len()).map(|it| error.clone().filter(|_| it == index)))
         };
         let adopted = match footprint.map_err(|error| self.failure(at_index(Some(error))))?.state {
-            Some(state) => state::adopt(&self.situation(index, &state), from),
+            Some(state) => state::adopt(&self.situation(index, &state), &self.ledger, from),
             None => Err(Failure::new(
                 Outcome::Usage,
                 Diagnostic::error("this stage's deployer keeps no state"),

@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashMap};
 use std::io;
 use std::path::Path;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 
 use cofferdam_exec::Use;
 use cofferdam_model::{Secret, Value};
@@ -12,6 +12,7 @@ use cofferdam_sandbox::{
     Verdict, Whole, describe_changes, digest_of,
 };
 use indexmap::IndexMap;
+use parking_lot::{Mutex, MutexGuard};
 
 use super::Run;
 use crate::failure::stale;
@@ -39,7 +40,7 @@ struct Notes {
 
 impl Reviewer {
     fn notes(&self) -> MutexGuard<'_, Notes> {
-        self.notes.lock().unwrap_or_else(PoisonError::into_inner)
+        self.notes.lock()
     }
 }
 

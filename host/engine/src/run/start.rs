@@ -38,7 +38,7 @@ impl<'a> Run<'a> {
     /// A run that knows only what the documents say, and so can only validate.
     pub fn dry(engine: &'a Engine, deployment: Arc<Deployment>) -> Result<Self, Failure> {
         let waits_for: Vec<_> = deployment.stages.iter().map(|stage| stage.after.clone()).collect();
-        let deployers = engine.deployers(&deployment.stages)?;
+        let deployers = engine.deployers.of_each(&deployment.stages)?;
         let members = deployment.stages.iter().zip(deployers).zip(workers::ancestors(&waits_for));
         let members = members.map(|((stage, deployer), ancestors)| {
             let settings = engine.project.settings.for_stage(&deployment.name, stage);
@@ -300,7 +300,7 @@ impl<'a> Run<'a> {
         }
         for hook in self.hooks() {
             let settings = self.engine.project.settings.for_stage(&self.deployment.name, hook);
-            granted.extend(self.engine.deployer(hook)?.granted_secrets(
+            granted.extend(self.engine.deployers.of(hook)?.granted_secrets(
                 &self.deployment,
                 hook,
                 &settings,

@@ -6,19 +6,23 @@ use std::path::Path;
 use cofferdam_model::Diagnostic;
 
 use super::{Orphan, Situation};
-use crate::ledger::{Progress, Record};
+use crate::ledger::{Ledger, Progress, Record};
 use crate::{Failure, Outcome};
 
 /// Says what was done. `from` picks among several orphans, as `STAGE` or `DEPLOYMENT/STAGE`.
-pub fn adopt(situation: &Situation, from: Option<&str>) -> Result<String, Failure> {
-    let Situation { host, ledger, deployment, stage, .. } = situation;
+pub fn adopt(
+    situation: &Situation,
+    ledger: &dyn Ledger,
+    from: Option<&str>,
+) -> Result<String, Failure> {
+    let Situation { layout, deployment, stage, .. } = situation;
     let refuse = |error: Diagnostic| Failure::new(Outcome::Refused, error.at(&stage.place));
     let mut record = Record {
         document: String::new(),
         deployer: stage.deployer.clone(),
         source: stage.source.clone(),
         progress: Some(Progress::Deployed),
-        target: Some(situation.target()),
+        target: Some(situation.target.clone()),
         outputs_from: None,
         made_from: Default::default(),
         ..situation.record.clone()
@@ -28,8 +32,8 @@ pub fn adopt(situation: &Situation, from: Option<&str>) -> Result<String, Failur
         let Some(home) = situation.local_file().filter(|_| situation.lacks_local_state()) else {
             return situation.check().map(|()| String::new()).map_err(refuse);
         };
-        move_file(&file, &home, &host.layout.tool_state(deployment, situation.owner))?;
-        format!("moved `{}` to `{}`", situation.state.unmanaged, home.display())
+        move_file(&file, &home, &layout.tool_state(deployment, situation.owner))?;
+        format!("moved `{}` to `{}`", situation.unmanaged, home.display())
     } else if let Some(orphan) = choose(situation, from).map_err(refuse)? {
         if orphan.record.target != record.target {
             let message = format!(
@@ -41,15 +45,15 @@ pub fn adopt(situation: &Situation, from: Option<&str>) -> Result<String, Failur
             ));
         }
         // A rename fails, rather than replace a folder that holds anything.
-        fs_err::create_dir_all(host.layout.stage_state(deployment, &stage.name))?;
+        fs_err::create_dir_all(layout.stage_state(deployment, &stage.name))?;
         fs_err::rename(
-            host.layout.tool_state(&orphan.deployment, &orphan.stage),
-            host.layout.tool_state(deployment, situation.owner),
+            layout.tool_state(&orphan.deployment, &orphan.stage),
+            layout.tool_state(deployment, situation.owner),
         )?;
         record.memo = orphan.record.memo.clone();
-        let written = host.layout.kept(&orphan.deployment, &orphan.stage);
+        let written = layout.kept(&orphan.deployment, &orphan.stage);
         if written.exists() {
-            fs_err::rename(written, host.layout.kept(deployment, &stage.name))?;
+            fs_err::rename(written, layout.kept(deployment, &stage.name))?;
         }
         ledger.save(&orphan.deployment, &orphan.stage, &Record::default())?;
         format!("took over the state of `{}/{}`", orphan.deployment, orphan.stage)
@@ -59,7 +63,7 @@ pub fn adopt(situation: &Situation, from: Option<&str>) -> Result<String, Failur
         let error = Diagnostic::error(format!("there is no state for `{}` to adopt", stage.name));
         return Err(refuse(error.hint(format!(
             "it would be in `{}`, or left by a renamed stage",
-            situation.state.unmanaged
+            situation.unmanaged
         ))));
     };
     ledger.save(deployment, &stage.name, &record)?;

@@ -3,15 +3,16 @@
 use std::sync::Arc;
 
 use cofferdam_model::{
-    Declared, Deployment, Diagnostic, Diagnostics, Dotenv, Origin, Place, Recipe, Secret, Store,
-    Values, Variable,
+    Declared, Deployment, Diagnostic, Diagnostics, Dotenv, Origin, Place, Project, Recipe, Secret,
+    Store, Values, Variable,
 };
+use cofferdam_sandbox::Host;
 use indexmap::{IndexMap, IndexSet};
 use serde::Serialize;
 
 use super::Stores;
 use super::generate::generate;
-use crate::{Engine, Failure, Outcome};
+use crate::{Failure, Observer, Outcome};
 
 const TOKEN_LENGTH: usize = 40;
 
@@ -34,18 +35,15 @@ pub struct Initialised {
     pub unset: Vec<String>,
 }
 
-impl Engine {
-    /// The one that is named, or else all of them.
-    pub fn load_each(&self, name_or_file: Option<&str>) -> Result<Vec<Arc<Deployment>>, Failure> {
-        let listings = self.project.deployments();
-        if name_or_file.is_some() || listings.is_empty() {
-            return Ok(vec![self.load(name_or_file)?]);
-        }
-        listings.iter().map(|listing| Ok(self.project.load(listing)?.into())).collect()
-    }
+pub struct Secrets<'a> {
+    pub(crate) project: &'a Project,
+    pub(crate) host: Arc<Host>,
+    pub(crate) observer: &'a dyn Observer,
+}
 
+impl Secrets<'_> {
     fn values_of(&self, deployments: &[Arc<Deployment>]) -> Result<Values, Diagnostics> {
-        let mut values = Values::open(&self.project.root, &self.ambient)?;
+        let mut values = Values::open(&self.project.root, &self.host.ambient)?;
         for deployment in deployments {
             values.read_env_files(deployment)?;
         }
@@ -53,10 +51,7 @@ impl Engine {
     }
 
     /// Runs no store's command.
-    pub fn list_secrets(
-        &self,
-        deployments: &[Arc<Deployment>],
-    ) -> Result<Vec<SecretEntry>, Failure> {
+    pub fn list(&self, deployments: &[Arc<Deployment>]) -> Result<Vec<SecretEntry>, Failure> {
         let values = self.values_of(deployments)?;
         let entries = secrets(deployments).map(|(key, Declared { store, .. })| SecretEntry {
             key: key.clone(),
@@ -75,12 +70,12 @@ impl Engine {
     }
 
     /// Fetches every secret, and names all that are missing.
-    pub fn check_secrets(&self, deployments: &[Arc<Deployment>]) -> Result<(), Failure> {
+    pub fn check(&self, deployments: &[Arc<Deployment>]) -> Result<(), Failure> {
         self.warn_if_dotenv_is_exposed();
-        let (host, mut missing) = (self.keyless_host(), Vec::new());
+        let mut missing = Vec::new();
         for deployment in deployments {
             let secrets = &deployment.secrets;
-            let mut stores = Stores::ask(&host, deployment, [].into_iter(), secrets.values())?;
+            let mut stores = Stores::ask(&self.host, deployment, [].into_iter(), secrets.values())?;
             secrets.iter().for_each(|(key, declared)| drop(stores.secret(key, declared)));
             missing.extend(stores.missing());
         }
@@ -88,7 +83,7 @@ impl Engine {
     }
 
     /// Gives `.env` a line for each environment variable that a secret needs and that is not set.
-    pub fn init_secrets(&self, deployments: &[Arc<Deployment>]) -> Result<Initialised, Failure> {
+    pub fn init(&self, deployments: &[Arc<Deployment>]) -> Result<Initialised, Failure> {
         self.edit_dotenv(|dotenv| {
             let values = self.values_of(deployments)?;
             let mut recipes = IndexMap::<_, Option<_>>::new();
@@ -147,7 +142,7 @@ impl Engine {
     }
 
     /// Makes up a value for a name in `.env`: as its secret's `generate` asks, or else a token.
-    pub fn make_up_secret(&self, name: &str) -> Result<Secret, Failure> {
+    pub fn make_up(&self, name: &str) -> Result<Secret, Failure> {
         let listings = self.project.deployments();
         let deployments: Vec<_> = listings.iter().flat_map(|it| self.project.load(it)).collect();
         let declared = deployments.iter().flat_map(|deployment| deployment.secrets.values());
@@ -161,9 +156,9 @@ impl Engine {
         Ok(Secret::new(&token.map_err(Failure::invalid)?.expose()[..TOKEN_LENGTH]))
     }
 
-    pub fn set_secret(&self, name: &str, value: &Secret) -> Result<(), Failure> {
+    pub fn set(&self, name: &str, value: &Secret) -> Result<(), Failure> {
         self.edit_dotenv(|dotenv| dotenv.set(name, value).map_err(Failure::invalid))?;
-        if self.ambient.get(name).is_some_and(|exported| exported != value.expose()) {
+        if self.host.ambient.get(name).is_some_and(|exported| exported != value.expose()) {
             let warning =
                 Diagnostic::warning(format!("`{name}` is exported, which wins over `.env`"));
             self.observer.warning(&warning.hint(format!("run `unset {name}`")));

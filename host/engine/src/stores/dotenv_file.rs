@@ -7,13 +7,13 @@ use std::time::Duration;
 use cofferdam_model::{Diagnostic, Dotenv, Invocation};
 use cofferdam_sandbox::replace_file;
 
-use super::own_program;
-use crate::{Engine, Failure};
+use super::{Secrets, own_program};
+use crate::Failure;
 
 const IGNORE_FILE: &str = ".gitignore";
 const GIT_TIMEOUT: Duration = Duration::from_secs(30);
 
-impl Engine {
+impl Secrets<'_> {
     /// If `edit` fails, nothing is written.
     pub(super) fn edit_dotenv<T>(
         &self,
@@ -59,7 +59,7 @@ impl Engine {
         let args = ["check-ignore", "--quiet", Dotenv::FILE].map(str::to_owned).into();
         let git = Invocation { program: "git".into(), args, stdin: None, timeout: GIT_TIMEOUT };
         let code =
-            own_program::run(&self.keyless_host(), git, &self.ambient.iter().collect()).ok()?.code;
+            own_program::run(&self.host, git, &self.host.ambient.iter().collect()).ok()?.code;
         (code <= 1).then_some(code == 0)
     }
 

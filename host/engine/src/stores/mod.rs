@@ -7,12 +7,11 @@ mod generate;
 mod own_program;
 
 use std::collections::HashMap;
-use std::sync::PoisonError;
 
 use cofferdam_model::{Declared, Deployment, Diagnostic, Lookup, Secret, Store, Value, Values};
 use cofferdam_sandbox::Host;
 
-pub use commands::{Initialised, SecretEntry};
+pub use commands::{Initialised, SecretEntry, Secrets};
 
 use crate::{Failure, Outcome};
 use fetcher::Fetcher;
@@ -37,7 +36,7 @@ impl<'a> Stores<'a> {
         let mut values = Values::open(&host.layout.root, &host.ambient)?;
         values.read_env_files(deployment)?;
         let lookups: Vec<_> = secrets.chain(plain).filter_map(lookup_of).collect();
-        let printed = &mut deployment.printed.lock().unwrap_or_else(PoisonError::into_inner);
+        let printed = &mut deployment.printed.lock();
         let results = Fetcher { host, values: &values, set_env: &deployment.set_env, printed }
             .fetch(&lookups);
         if host.runner.is_interrupted() {

@@ -8,11 +8,12 @@ mod withheld;
 
 use std::collections::{BTreeSet, HashMap};
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
 use cofferdam_exec::{find_program, installation, installations_on};
 use cofferdam_model::{Ambient, Diagnostic, StageSettings, nearest};
 use indexmap::IndexMap;
+use parking_lot::Mutex;
 
 pub use lacking::{Evidence, Lacking};
 pub use presets::{PRESETS, is_interpreter, preset_names, steers};
@@ -49,12 +50,7 @@ pub struct Installations(Mutex<HashMap<PathBuf, Arc<Vec<PathBuf>>>>);
 
 impl Installations {
     fn get(&self, key: PathBuf, find: impl FnOnce() -> Vec<PathBuf>) -> Arc<Vec<PathBuf>> {
-        self.0
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
-            .entry(key)
-            .or_insert_with(|| find().into())
-            .clone()
+        self.0.lock().entry(key).or_insert_with(|| find().into()).clone()
     }
 }
 

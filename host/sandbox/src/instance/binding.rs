@@ -88,6 +88,35 @@ impl Deployer {
 }
 
 impl Binding {
+    /// One that knows only what the documents say.
+    pub fn new(
+        host: Arc<Host>,
+        deployer: Arc<Deployer>,
+        deployment: Arc<Deployment>,
+        stage: Stage,
+        settings: StageSettings,
+        journal: Arc<dyn Journal>,
+    ) -> Self {
+        Self {
+            host,
+            deployer,
+            deployment,
+            stage,
+            settings,
+            fetched: Arc::default(),
+            upstream: Vec::new(),
+            memo: Memo::default(),
+            journal,
+            command: "validate",
+            is_ahead: false,
+            is_relied_on: false,
+            has_former_names: false,
+            arguments: Vec::new(),
+            turn_began: None,
+            unreviewed: Arc::default(),
+        }
+    }
+
     fn inputs(&self, grant: &Grant, access_key: &str) -> Inputs {
         let Self { host, deployer, deployment, settings: operator, .. } = self;
         let stage = &self.stage;

@@ -4,7 +4,9 @@ use std::collections::HashMap;
 use std::fs::DirEntry;
 use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
+
+use parking_lot::Mutex;
 
 use super::NEVER_MIRRORED;
 use super::ignored::Ignored;
@@ -56,7 +58,7 @@ pub struct StateFiles(Mutex<HashMap<String, Arc<[PathBuf]>>>);
 
 impl StateFiles {
     pub fn of(&self, layout: &Layout, manifest: &Manifest) -> io::Result<Arc<[PathBuf]>> {
-        let mut known = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut known = self.0.lock();
         if !known.contains_key(&manifest.name) && !manifest.state.written().is_empty() {
             let mut found = Vec::new();
             walk(layout, Extent::Folders, &mut |_, entry| {

@@ -43,23 +43,24 @@ pub fn dispatch(command: DeployerCommand, session: &Session) -> Result<Outcome, 
     let terminal = &session.terminal;
     match command {
         DeployerCommand::Inspect { deployer } => {
-            let candidate = session.engine()?.candidate(&session.start, &deployer, None)?;
+            let candidate =
+                session.engine()?.deployers.candidate(&session.start, &deployer, None)?;
             Ok(terminal.result(Outcome::Done, &candidate, &report(&candidate)))
         }
         DeployerCommand::Add { name, source, yes } => {
             let engine = session.engine()?;
-            let candidate = engine.candidate(&session.start, &source, name.as_deref())?;
-            engine.check_candidate(&candidate)?;
+            let candidate = engine.deployers.candidate(&session.start, &source, name.as_deref())?;
+            engine.deployers.check_candidate(&candidate)?;
             if !candidate.is_pinned {
                 approve(terminal, &candidate, yes)?;
             }
-            engine.pin(&candidate)?;
+            engine.deployers.pin(&candidate)?;
             let text =
                 format!("pinned `{}` at {} in cofferdam.lock\n", candidate.name, candidate.digest);
             Ok(terminal.result(Outcome::Done, &candidate, &text))
         }
         DeployerCommand::List => {
-            let all = session.engine()?.list_deployers()?;
+            let all = session.engine()?.deployers.list()?;
             let width = all.iter().map(|it| it.name.len()).max().unwrap_or(0);
             let lines = all.iter().map(|it| {
                 let digest = it.digest.as_deref().unwrap_or("not approved");

@@ -42,18 +42,18 @@ pub fn dispatch(command: SecretsCommand, session: &Session) -> Result<Outcome, F
     let load = |which: Deployments| engine.load_each(which.deployment.as_deref());
     Ok(match command {
         SecretsCommand::Init(which) => {
-            let done = engine.init_secrets(&load(which)?)?;
+            let done = engine.secrets().init(&load(which)?)?;
             terminal.result(Outcome::Done, &done, &initialised(&done))
         }
         SecretsCommand::Set(arguments) => set::run(arguments, engine, terminal)?,
         SecretsCommand::List(which) => {
-            let entries = engine.list_secrets(&load(which)?)?;
+            let entries = engine.secrets().list(&load(which)?)?;
             terminal.result(Outcome::Done, &json!({"secrets": entries}), &table(&entries))
         }
         SecretsCommand::Check(which) => {
             signals::forward(engine.stopper(), terminal.clone())?;
             let deployments = load(which)?;
-            engine.check_secrets(&deployments)?;
+            engine.secrets().check(&deployments)?;
             Applications::refuse_empty_secrets(&engine.project, &deployments, &Ambient::capture())?;
             terminal.result(Outcome::Done, &json!({}), "every secret has a value\n")
         }

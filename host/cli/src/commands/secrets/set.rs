@@ -39,7 +39,7 @@ pub fn run(arguments: Arguments, engine: &Engine, terminal: &Terminal) -> Result
             return Err(misuse("there is more than a key and a value, so nothing was set", hint));
         }
     };
-    let name = engine.dotenv_name(key)?;
+    let name = engine.secrets().dotenv_name(key)?;
     let value = match value {
         Some(value) => {
             let warning = Diagnostic::warning("other processes could see that value");
@@ -48,7 +48,7 @@ pub fn run(arguments: Arguments, engine: &Engine, terminal: &Terminal) -> Result
         }
         None => input::read(&name)?,
     };
-    engine.set_secret(&name, &value)?;
+    engine.secrets().set(&name, &value)?;
     Ok(terminal.result(Outcome::Done, &json!({"set": name}), &format!("set {name} in .env\n")))
 }
 
@@ -63,7 +63,7 @@ fn generate(keys: &[String], engine: &Engine, terminal: &Terminal) -> Result<Out
     let (mut shown, mut unshown) = (Vec::new(), Vec::new());
     for (index, key) in keys.iter().enumerate() {
         if index == 0 || is_declared(key) {
-            shown.push(engine.dotenv_name(key)?);
+            shown.push(engine.secrets().dotenv_name(key)?);
         } else {
             Dotenv::check_name(key).map_err(|error| Failure::new(Outcome::Usage, error))?;
             let warning = Diagnostic::warning(format!("no deployment reads key {}", index + 1));
@@ -72,7 +72,7 @@ fn generate(keys: &[String], engine: &Engine, terminal: &Terminal) -> Result<Out
         }
     }
     for name in shown.iter().chain(&unshown) {
-        engine.set_secret(name, &engine.make_up_secret(name)?)?;
+        engine.secrets().set(name, &engine.secrets().make_up(name)?)?;
     }
     let text: String = shown.iter().map(|name| format!("generated {name} in .env\n")).collect();
     Ok(terminal.result(Outcome::Done, &json!({"generated": shown}), &text))

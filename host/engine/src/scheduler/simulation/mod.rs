@@ -5,9 +5,9 @@ mod stand_in;
 mod world;
 
 use std::collections::BTreeSet;
-use std::sync::Mutex;
 
 use cofferdam_model::Hook;
+use parking_lot::Mutex;
 
 use super::{Entry, History, Narrowing, Results, Schedule};
 use crate::ledger::Ledger;
@@ -93,7 +93,7 @@ impl Sequence {
                     .copied()
                     .filter(|it| waits_for[*it].iter().all(|it| !left.contains(it)));
                 let ready = Vec::from_iter(ready);
-                let next = ready[order.lock().unwrap().below(ready.len())];
+                let next = ready[order.lock().below(ready.len())];
                 task(next);
                 left.remove(&next);
             }

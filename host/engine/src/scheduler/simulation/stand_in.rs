@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 use std::io;
-use std::sync::{Arc, Mutex, MutexGuard};
+use std::sync::Arc;
 
 use cofferdam_exec::Use;
 use cofferdam_model::{Diagnostic, Hook, Secret, Step, Value};
@@ -11,6 +11,7 @@ use cofferdam_sandbox::{
     Purpose, StepError, Verdict,
 };
 use indexmap::IndexMap;
+use parking_lot::{Mutex, MutexGuard};
 
 use super::world::{Dice, World, mix, outputs_of};
 use crate::StageReport;
@@ -55,11 +56,11 @@ impl StandIn {
     }
 
     pub fn world(&self) -> MutexGuard<'_, World> {
-        self.world.lock().unwrap()
+        self.world.lock()
     }
 
     fn checkout(&self) -> MutexGuard<'_, Checkout> {
-        self.checkout.lock().unwrap()
+        self.checkout.lock()
     }
 
     pub fn check_out_afresh(&self) {
@@ -71,15 +72,15 @@ impl StandIn {
     }
 
     pub fn expect_trouble(&self, dice: Option<Dice>) {
-        *self.trouble.lock().unwrap() = Trouble { dice, ..Trouble::default() };
+        *self.trouble.lock() = Trouble { dice, ..Trouble::default() };
     }
 
     pub fn has_had_trouble(&self) -> bool {
-        self.trouble.lock().unwrap().has_struck
+        self.trouble.lock().has_struck
     }
 
     fn risk(&self) -> Stepped<()> {
-        let trouble = &mut *self.trouble.lock().unwrap();
+        let trouble = &mut *self.trouble.lock();
         let error = match trouble.dice.as_mut().map(|dice| dice.below(12)) {
             Some(0) => StepError::Cancelled,
             Some(1 | 2) => StepError::Failed(Diagnostic::error("it failed")),
@@ -193,7 +194,7 @@ impl Services for StandIn {
     }
 
     fn is_interrupted(&self, _: &str) -> bool {
-        self.trouble.lock().unwrap().is_interrupted
+        self.trouble.lock().is_interrupted
     }
 
     fn note(&self, _: &str, _: &AuditEvent) -> io::Result<()> {

@@ -4,10 +4,10 @@
 use std::io;
 use std::os::fd::OwnedFd;
 use std::path::PathBuf;
-use std::sync::{Mutex, PoisonError};
 use std::sync::mpsc::{self, Sender};
 use std::thread;
 
+use parking_lot::{Mutex};
 use libc::c_long;
 
 use super::notification::{self, Answer};
@@ -32,7 +32,7 @@ pub fn start(writable: Vec<PathBuf>, guarded: Guarded, sieve: Option<Sieve>) -> 
         if let Ok(listener) = receiver.recv() {
             notification::serve(&listener, |call| {
                 if let Some(sieve) = &sieve {
-                    sieve.lock().unwrap_or_else(PoisonError::into_inner).pass(call)?;
+                    sieve.lock().pass(call)?;
                 }
                 match call.number() {
                     number if !decided.contains(&number) => Ok(Answer::Proceed),

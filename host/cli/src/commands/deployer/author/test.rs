@@ -43,12 +43,12 @@ impl Test {
 
         let manifest = |finding| Check { name: "manifest", promise: "it is valid", finding };
         let world = |finding| Check { name: "world", promise: "it can be installed", finding };
-        let candidate = match engine.candidate(&session.start, &self.component, None) {
+        let candidate = match engine.deployers.candidate(&session.start, &self.component, None) {
             Ok(candidate) => candidate,
             Err(failure) => return Ok(show(terminal, &[manifest(failure.into())], None)),
         };
         let mut checks = vec![manifest(Finding::Passed)];
-        if let Err(failure) = engine.check_candidate(&candidate) {
+        if let Err(failure) = engine.deployers.check_candidate(&candidate) {
             checks.push(world(failure.into()));
             return Ok(show(terminal, &checks, None));
         }
@@ -58,7 +58,7 @@ impl Test {
         terminal
             .note(&format!("This really deploys `{}`, and then destroys it.\n", deployment.name));
         approve(terminal, &candidate, self.yes)?;
-        engine.pin(&candidate)?;
+        engine.deployers.pin(&candidate)?;
         terminal.say_yes();
         signals::forward(engine.stopper(), terminal.clone())?;
         checks.extend(engine.test_contract(&candidate.name, deployment)?);

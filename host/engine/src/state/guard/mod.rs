@@ -1,10 +1,13 @@
 //! Notices when a stage is about to plan without the state that it should have.
 
+#[cfg(test)]
+mod tests;
+
 use std::io;
 use std::path::{Path, PathBuf};
 
 use cofferdam_model::{Deployment, Diagnostic, Project, Stage};
-use cofferdam_sandbox::{Host, Layout, State};
+use cofferdam_sandbox::Layout;
 
 use crate::ledger::{Ledger, Record, Target};
 
@@ -51,27 +54,24 @@ fn has_content(file: &Path) -> bool {
 
 /// One stage's state: where its deployer wants it, and what is really there.
 pub struct Situation<'a> {
-    pub host: &'a Host,
-    pub ledger: &'a dyn Ledger,
+    pub layout: &'a Layout,
     pub deployment: &'a str,
     pub stage: &'a Stage,
     /// The stage whose state it works on, which is usually itself.
     pub owner: &'a str,
-    pub state: &'a State,
+    pub target: Target,
+    /// Where the tool keeps its state when it is run by hand.
+    pub unmanaged: &'a str,
     pub record: &'a Record,
     pub orphans: &'a [Orphan],
 }
 
 impl Situation<'_> {
-    pub fn target(&self) -> Target {
-        Target::of(&self.state.home, self.host)
-    }
-
     /// Where local state belongs.
     pub fn local_file(&self) -> Option<PathBuf> {
-        match self.target() {
+        match &self.target {
             Target::Local { file } => {
-                Some(self.host.layout.tool_state(self.deployment, self.owner).join(file))
+                Some(self.layout.tool_state(self.deployment, self.owner).join(file))
             }
             Target::Remote { .. } => None,
         }
@@ -83,7 +83,7 @@ impl Situation<'_> {
 
     /// State that the tool left in the sources, when it was run by hand.
     pub fn unmanaged_file(&self) -> Option<PathBuf> {
-        Some(self.host.layout.root.join(&self.state.unmanaged)).filter(|file| has_content(file))
+        Some(self.layout.root.join(self.unmanaged)).filter(|file| has_content(file))
     }
 
     /// The orphans that may be this stage's under an earlier name: those with its source, if any.
@@ -102,7 +102,7 @@ impl Situation<'_> {
 
     pub fn has_moved(&self) -> bool {
         self.record.is_live()
-            && self.record.target.as_ref().is_some_and(|was| !was.is_same_place(&self.target()))
+            && self.record.target.as_ref().is_some_and(|was| !was.is_same_place(&self.target))
     }
 
     pub fn check(&self) -> Result<(), Diagnostic> {
@@ -118,12 +118,12 @@ impl Situation<'_> {
                 Some(ours) => format!("the stage also has `{}`: move one away; to keep the first, run {adopt}", ours.display()),
             };
             return refuse(
-                format!("`{}` holds state that Cofferdam does not manage", self.state.unmanaged),
+                format!("`{}` holds state that Cofferdam does not manage", self.unmanaged),
                 hint,
             );
         }
-        if let Target::Local { file } = self.target()
-            && let own = self.host.layout.tool_state(self.deployment, name).join(file)
+        if let Target::Local { file } = &self.target
+            && let own = self.layout.tool_state(self.deployment, name).join(file)
             && self.owner != name
             && self.record.is_live()
             && has_content(&own)
@@ -140,7 +140,7 @@ impl Situation<'_> {
             );
         }
         if self.has_moved() {
-            let kept = self.host.layout.tool_state(self.deployment, self.owner);
+            let kept = self.layout.tool_state(self.deployment, self.owner);
             let was = if self.record.is_remote() {
                 "at another address".to_owned()
             } else {
@@ -152,7 +152,7 @@ impl Situation<'_> {
             return refuse(format!("`{name}` was deployed with its state {was}"), hint);
         }
         if let Some(orphan) = self.former_selves().first() {
-            let folder = self.host.layout.stage_state(&orphan.deployment, &orphan.stage);
+            let folder = self.layout.stage_state(&orphan.deployment, &orphan.stage);
             let message = format!(
                 "`{name}` has no state, and `{}/{}` has left some behind",
                 orphan.deployment, orphan.stage
