@@ -4,7 +4,7 @@ import os
 import sys
 from pathlib import Path
 
-from . import documents, releases, stages
+from . import documents, releases, sources, stages
 from .measure import write
 
 GROUPS = {
@@ -16,6 +16,8 @@ GROUPS = {
     "scaling": documents.scaling,
     "plan": documents.large_plan,
     "masking": documents.masking,
+    "observation": sources.observation,
+    "large": sources.large_source,
 }
 
 lab, names = Path(sys.argv[1]), sys.argv[2:] or list(GROUPS)
