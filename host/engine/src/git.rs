@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, ensure};
-use cofferdam_exec::{Capture, Confinement, Job, Runner, find_program, temp_dir};
+use cofferdam_exec::{Capture, Confinement, Job, Network, Runner, find_program, temp_dir};
 use cofferdam_model::{Ambient, Diagnostic, Remote};
 use cofferdam_sandbox::Layout;
 use serde::{Deserialize, Serialize};
@@ -67,7 +67,7 @@ impl Git<'_> {
             confinement: Confinement {
                 read: vec!["/".into()],
                 write: write.iter().map(PathBuf::from).chain(agent).collect(),
-                network: true,
+                network: Network::ALL,
                 ..Confinement::default()
             },
             view: None,

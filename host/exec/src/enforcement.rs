@@ -32,6 +32,11 @@ impl Enforcement {
         crate::os::detect()
     }
 
+    /// Whether a tool can be held to a list of hosts. If not, one that has such a list does not start.
+    pub fn holds_to_hosts(&self) -> bool {
+        self.seccomp && self.can_connect
+    }
+
     pub(crate) fn guarded(&self) -> Guarded {
         // With no Landlock at all, a tool could get round these by writing to another process.
         let before = |abi| self.file_attributes && (1..abi).contains(&self.landlock_abi);

@@ -5,7 +5,7 @@ use std::time::Instant;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Confinement, Enforcement, Observation, View};
+use crate::{Confinement, Connection, Enforcement, Observation, View};
 
 /// The most output that one job may capture, in bytes.
 pub const CAPTURE_LIMIT: usize = 256 << 20;
@@ -54,6 +54,8 @@ pub struct Finished {
     pub enforced: Enforcement,
     /// None without a view, and where the kernel cannot show the tool's calls.
     pub observation: Option<Observation>,
+    /// Those that it asked for under a list of hosts.
+    pub connections: Vec<Connection>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]

@@ -12,6 +12,7 @@
 //! | `access` | decides which paths a tool may reach |
 //! | `os` | has the kernel enforce that |
 //! | `view`, `observer` | note what a tool reads of the project, and fill in its folder as it does |
+//! | `network` | is the proxy and name server of a tool that may reach only some hosts |
 //! | `mask` | hides secrets and removes terminal controls |
 
 mod access;
@@ -19,6 +20,7 @@ mod enforcement;
 mod job;
 mod link;
 mod mask;
+mod network;
 #[cfg(target_os = "linux")]
 mod observer;
 mod os;
@@ -31,7 +33,8 @@ mod wire;
 pub use access::{Confinement, find_program, installation, installations_on, program_folders};
 pub use enforcement::Enforcement;
 pub use job::{CAPTURE_LIMIT, Capture, Finished, Job, MemoryFile, Stopped};
-pub use mask::{Masker, printable};
+pub use mask::{Masker, Trace, credentials_in, is_credential, is_worth_hiding, printable};
+pub use network::{Connection, Gateway, HostPattern, Network, Proxies};
 pub use runner::Runner;
 pub use supervisor::{SUPERVISE, supervise};
 pub use temp::temp_dir;

@@ -100,12 +100,13 @@ impl Runner {
         // For a supervisor that never started, or died.
         temp::remove(&order.temp);
         let captured = output.finish();
-        let Exit { code, stopped, observation } = exit?;
+        let Exit { code, stopped, observation, connections } = exit?;
         Ok(Finished {
             code,
             stopped: if captured.is_some() { stopped } else { Some(Stopped::CapturedTooMuch) },
             captured: captured.unwrap_or_default(),
             observation,
+            connections,
             enforced: order.terms.enforcement,
         })
     }

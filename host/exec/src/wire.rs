@@ -10,7 +10,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Confinement, Enforcement, Observation, Stopped, View};
+use crate::{Confinement, Connection, Enforcement, Observation, Stopped, View};
 
 /// Control byte: interrupt the tool, unless that has been done.
 pub const INTERRUPT: u8 = b'i';
@@ -88,16 +88,17 @@ impl Order {
 /// How the tool ended, or why it could not be run.
 pub type Outcome = Result<Exit, Failure>;
 
-#[derive(Serialize, Deserialize)]
+#[derive(Default, Serialize, Deserialize)]
 pub struct Exit {
     pub code: i32,
     pub stopped: Option<Stopped>,
     pub observation: Option<Observation>,
+    pub connections: Vec<Connection>,
 }
 
 impl Exit {
     pub fn not_started(stopped: Stopped) -> Self {
-        Self { code: 128 + libc::SIGINT, stopped: Some(stopped), observation: None }
+        Self { code: 128 + libc::SIGINT, stopped: Some(stopped), ..Self::default() }
     }
 }
 

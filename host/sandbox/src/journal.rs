@@ -1,6 +1,6 @@
 //! Where a stage's record and its lines go.
 
-use cofferdam_exec::Enforcement;
+use cofferdam_exec::{Enforcement, Network};
 use cofferdam_model::Step;
 use serde::{Deserialize, Serialize};
 
@@ -36,7 +36,7 @@ pub enum Event {
         dir: std::path::PathBuf,
         /// Names only.
         env: Vec<String>,
-        network: bool,
+        network: Network,
     },
     ProcessEnded {
         step: Step,

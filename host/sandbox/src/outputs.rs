@@ -125,11 +125,7 @@ pub struct Masking {
 impl Masking {
     fn add(&mut self, text: &str, masker: &Masker) {
         self.bytes += text.len();
-        if self.bytes <= limits::ENCODED_BYTES {
-            masker.add(text)
-        } else {
-            masker.add_unencoded(text)
-        }
+        masker.add_claimed(text, self.bytes <= limits::ENCODED_BYTES);
     }
 
     /// A tool may print one member of a sensitive map alone, so each is masked too, unless the

@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 use std::time::Instant;
 
-use cofferdam_exec::{Capture, Confinement, Job, Stopped, find_program, temp_dir};
+use cofferdam_exec::{Capture, Confinement, Job, Network, Stopped, find_program, temp_dir};
 use cofferdam_model::{Diagnostic, Invocation, Secret};
 use cofferdam_sandbox::Host;
 use indexmap::IndexMap;
@@ -43,7 +43,11 @@ pub fn run(
         stdin: invocation.stdin.map(|text| text.expose().into()),
         files: Vec::new(),
         capture: Some(Capture::Stdout { echo: false }),
-        confinement: Confinement { write: vec!["/".into()], network: true, ..Default::default() },
+        confinement: Confinement {
+            write: vec!["/".into()],
+            network: Network::ALL,
+            ..Default::default()
+        },
         view: None,
         deadline: Instant::now() + invocation.timeout,
     };

@@ -15,8 +15,18 @@ const PREFIX_MARKS: [&str; 4] = ["lib", "libexec", "conda-meta", "pyvenv.cfg"];
 const PREFIX_PARTS: [&str; 4] = ["bin", "lib", "lib64", "libexec"];
 /// Folders of the home folder that many programs share.
 const SHARED: [&str; 5] = [".local", ".local/share", ".local/state", ".config", ".cache"];
-const CREDENTIALS: [&str; 6] =
-    ["credentials", "credentials.toml", "credentials.json", "auth.json", ".netrc", ".ssh"];
+const CREDENTIALS: [&str; 8] = [
+    "credentials",
+    "credentials.toml",
+    "credentials.json",
+    "auth.json",
+    ".netrc",
+    ".ssh",
+    ".env",
+    ".cofferdam",
+];
+/// A repository with one of these is a package or version manager's, and not somebody's work.
+const MANAGER_MARKS: [&str; 3] = ["Cellar", "shims", "versions"];
 
 /// Finds a program on `search_path`; a name with a `/` in it is taken relative to `base`.
 pub fn find_program(name: &str, search_path: &str, base: &Path) -> Option<PathBuf> {
@@ -26,15 +36,15 @@ pub fn find_program(name: &str, search_path: &str, base: &Path) -> Option<PathBu
 }
 
 /// The paths that a program needs to read in order to start, beyond the system's folders.
-pub fn installation(program: &Path, home: Option<&Path>) -> Vec<PathBuf> {
-    let mut found = Found::new(home);
+pub fn installation(program: &Path, home: Option<&Path>, project: &Path) -> Vec<PathBuf> {
+    let mut found = Found::new(home, project);
     found.program(program, MOST_LINKS);
     found.paths
 }
 
 /// The paths that the programs in the folders of `search_path` need, beyond the system's folders.
-pub fn installations_on(search_path: &str, home: Option<&Path>) -> Vec<PathBuf> {
-    let mut found = Found::new(home);
+pub fn installations_on(search_path: &str, home: Option<&Path>, project: &Path) -> Vec<PathBuf> {
+    let mut found = Found::new(home, project);
     let mut folders = program_folders(search_path);
     // The distribution's own folders are large, and their links stay within the system.
     folders.retain(|folder| !system::contains(folder) || folder.starts_with("/usr/local"));
@@ -66,13 +76,14 @@ fn folders(search_path: &str) -> impl Iterator<Item = PathBuf> {
 
 struct Found {
     home: Option<PathBuf>,
+    project: PathBuf,
     paths: Vec<PathBuf>,
 }
 
 impl Found {
-    fn new(home: Option<&Path>) -> Self {
+    fn new(home: Option<&Path>, project: &Path) -> Self {
         let home = home.map(|home| home.canonicalize().unwrap_or_else(|_| home.to_owned()));
-        Self { home, paths: Vec::new() }
+        Self { home, project: project.to_owned(), paths: Vec::new() }
     }
 
     /// `hops` bounds the links and interpreters followed, which may form a loop.
@@ -121,6 +132,8 @@ impl Found {
             || self.home.as_ref().is_some_and(is_personal)
             || folder.metadata().is_ok_and(is_like_tmp)
             || holds_any(folder, &CREDENTIALS)
+            || self.project.starts_with(folder)
+            || (folder.join(".git").exists() && !holds_any(folder, &MANAGER_MARKS))
     }
 
     fn covers(&self, path: &Path) -> bool {

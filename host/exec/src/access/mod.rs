@@ -10,6 +10,8 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
+use crate::{Network, Proxies};
+
 pub use self::installation::{find_program, installation, installations_on, program_folders};
 pub use self::rules::{MOST_LINKS, Rule, rules, temp_rules};
 pub use self::system::{contains as is_system, root_only};
@@ -29,7 +31,11 @@ pub struct Confinement {
     /// The folders between the broader rule and the cut can be listed, as can everything below
     /// them, but no entry can be added to them, renamed or removed.
     pub never: Vec<PathBuf>,
-    pub network: bool,
+    /// Cut out of the system's folders only, should it lie in one.
+    pub not_system: Vec<PathBuf>,
+    pub network: Network,
+    /// For connections to a list of hosts.
+    pub proxies: Proxies,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -9,6 +9,7 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Component, Path, PathBuf};
 
 use super::{Access, Confinement, system};
+use crate::Network;
 
 /// As many as Linux follows.
 pub const MOST_LINKS: usize = 40;
@@ -21,7 +22,7 @@ pub struct Rule {
 
 /// `root_only` is cut out of the system's folders, but not out of what the confinement names.
 pub fn rules(confinement: &Confinement, root_only: &[PathBuf]) -> Vec<Rule> {
-    with_system(confinement, system::grants(confinement.network), root_only)
+    with_system(confinement, system::grants(confinement.network == Network::ALL), root_only)
 }
 
 /// What a job's temporary folder adds to those.
@@ -58,7 +59,7 @@ fn with_system(
             rules.grant(route.real.clone(), access, &forbidden);
         }
     }
-    forbidden.extend(root_only.iter().map(PathBuf::as_path));
+    forbidden.extend(root_only.iter().chain(&confinement.not_system).map(PathBuf::as_path));
     for (path, access) in system {
         let route = Route::to(path);
         if holds(&route) {

@@ -35,7 +35,11 @@ impl Machine {
     }
 
     fn installation(&self, program: &str) -> Vec<String> {
-        self.relative(&installation(&self.root.join(program), Some(&self.root.join("home"))))
+        self.relative(&installation(
+            &self.root.join(program),
+            Some(&self.root.join("home")),
+            &self.root.join("project"),
+        ))
     }
 }
 
@@ -106,7 +110,11 @@ fn a_search_path_brings_its_folders_and_what_they_link_to() {
     ]);
     let search_path = "@/home/.local/bin:@/home:@/absent:.::/usr/bin";
     let search_path = search_path.replace('@', machine.root.to_str().unwrap());
-    let found = installations_on(&search_path, Some(&machine.root.join("home")));
+    let found = installations_on(
+        &search_path,
+        Some(&machine.root.join("home")),
+        &machine.root.join("project"),
+    );
     assert_eq!(machine.relative(&found), ["home/.local/bin", "pipx"]);
 }
 

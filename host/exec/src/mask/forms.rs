@@ -6,6 +6,7 @@ use base64::Engine;
 use base64::engine::general_purpose::{STANDARD, URL_SAFE};
 use percent_encoding::{NON_ALPHANUMERIC, percent_encode_byte, utf8_percent_encode};
 
+use super::credentials::{credentials_in, each_member};
 use super::printable;
 
 /// A shorter secret is masked only as it is: its encodings would match all over ordinary text.
@@ -36,6 +37,31 @@ pub fn forms(secret: &str) -> BTreeSet<String> {
         }
     }
     as_printed(&forms)
+}
+
+/// The secret, and the parts of it that a tool may print alone once it has parsed it.
+pub fn parts(secret: &str) -> BTreeSet<String> {
+    let mut parts = BTreeSet::from_iter(credentials_in(secret));
+    if let Ok(json) = serde_json::from_str(secret) {
+        each_member(&json, "", &mut |_, text| {
+            parts.extend((text.len() >= SHORTEST_LINE).then(|| text.to_owned()));
+        });
+    }
+    let token = secret.strip_prefix("Bearer ").filter(|token| token.len() >= SHORTEST_LINE);
+    parts.extend(token.into_iter().chain([secret]).map(str::to_owned));
+    parts
+}
+
+/// The few forms of one line each that are worth knowing again in a later run.
+pub fn commonest(secret: &str) -> BTreeSet<String> {
+    let mut forms = BTreeSet::new();
+    for part in parts(secret) {
+        forms.extend(unencoded(&part));
+        forms.extend(json_forms(&part));
+        forms.insert(STANDARD.encode(&part));
+    }
+    forms.retain(|form| !form.contains('\n'));
+    forms
 }
 
 /// Those of its forms that are the secret itself, or one of its lines.

@@ -6,7 +6,9 @@
 //! its end could be the start of a secret.
 
 use std::mem;
+use std::ops::Range;
 
+use super::broken::{SHORTEST_START, is_gap};
 use super::patterns::{Patterns, Spans};
 use super::{Masker, Stripper};
 
@@ -20,14 +22,16 @@ pub struct Lines<'a> {
     /// Printable text that has not been passed on.
     held: String,
     hidden: Spans,
+    /// The last few letters that were passed on, with which a broken secret may have begun.
+    before: String,
     /// The last line was passed on before its newline, which must not make another.
     ended_early: bool,
 }
 
 impl<'a> Lines<'a> {
     pub fn new(masker: &'a Masker) -> Self {
-        let (unread, stripper, held, hidden, ended_early) = Default::default();
-        Self { masker, unread, stripper, held, hidden, ended_early }
+        let (unread, stripper, held, hidden, before, ended_early) = Default::default();
+        Self { masker, unread, stripper, held, hidden, before, ended_early }
     }
 
     pub fn push(&mut self, bytes: &[u8], line: &mut dyn FnMut(&str)) {
@@ -80,7 +84,13 @@ impl<'a> Lines<'a> {
         if length == 0 {
             return;
         }
-        self.hidden.extend(patterns.find(&self.held));
+        // The line break keeps all but a broken secret from spanning the two.
+        let (joined, start) = (format!("{}\n{}", self.before, self.held), self.before.len() + 1);
+        let in_held =
+            |span: Range<usize>| span.start.saturating_sub(start)..span.end.saturating_sub(start);
+        self.hidden.extend(patterns.find(&joined).map(in_held));
+        let letters = joined[..start + length].chars().rev().filter(|c| !is_gap(*c));
+        self.before = Vec::from_iter(letters.take(SHORTEST_START)).into_iter().rev().collect();
         let masked = self.hidden.mask(&self.held[..length]);
         masked.lines().for_each(line);
         self.hidden.advance(length);

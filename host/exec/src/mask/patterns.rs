@@ -6,6 +6,9 @@ use std::sync::Arc;
 
 use aho_corasick::{AhoCorasick, AhoCorasickKind};
 
+use super::broken::Broken;
+use super::former::Former;
+
 const MASK: &str = "***";
 
 pub struct Patterns {
@@ -14,18 +17,26 @@ pub struct Patterns {
     all: Vec<Arc<str>>,
     multi_line: Vec<Arc<str>>,
     longest: usize,
+    broken: Broken,
+    former: Former,
+}
+
+pub fn searcher(forms: impl IntoIterator<Item: AsRef<[u8]>>) -> AhoCorasick {
+    AhoCorasick::builder()
+        // The other fast kind takes hundreds of bytes of memory for each byte of a secret.
+        .kind(Some(AhoCorasickKind::ContiguousNFA))
+        .build(forms)
+        .expect("secrets total far less than the searcher's gigabytes")
 }
 
 impl Patterns {
-    pub fn new(forms: &BTreeSet<Arc<str>>) -> Self {
-        let searcher = AhoCorasick::builder()
-            // The other fast kind takes hundreds of bytes of memory for each byte of a secret.
-            .kind(Some(AhoCorasickKind::ContiguousNFA))
-            .build(forms.iter().map(|form| form.as_bytes()))
-            .expect("secrets total far less than the searcher's gigabytes");
+    /// `lines` are those of the forms that a tool may also break up.
+    pub fn new(forms: &BTreeSet<Arc<str>>, lines: &BTreeSet<Arc<str>>, former: &Former) -> Self {
         Self {
             longest: forms.iter().map(|form| form.len()).max().unwrap_or(0),
-            searcher,
+            searcher: searcher(forms.iter().map(|form| form.as_bytes())),
+            broken: Broken::new(lines.iter().map(|line| &**line)),
+            former: former.clone().without(forms.iter().map(|form| &**form)),
             all: forms.iter().cloned().collect(),
             multi_line: forms.iter().filter(|form| form.contains('\n')).cloned().collect(),
         }
@@ -33,11 +44,16 @@ impl Patterns {
 
     /// Every match, overlapping ones too, so that no secret's tail sticks out from under another.
     pub fn find<'a>(&'a self, text: &'a str) -> impl Iterator<Item = Range<usize>> + 'a {
-        self.searcher.find_overlapping_iter(text).map(|found| found.range())
+        let whole = self.searcher.find_overlapping_iter(text).map(|found| found.range());
+        whole.chain(self.broken.find(text)).chain(self.former.find(text))
     }
 
     /// The first offset from which the rest of `text` could go on to become a secret.
     pub fn first_unfinished(&self, text: &str) -> Option<usize> {
+        self.first_unfinished_form(text).into_iter().chain(self.broken.first_unfinished(text)).min()
+    }
+
+    fn first_unfinished_form(&self, text: &str) -> Option<usize> {
         let forms = if text.ends_with('\n') { &self.multi_line } else { &self.all };
         if forms.is_empty() {
             return None;
@@ -56,6 +72,10 @@ impl Patterns {
 pub struct Spans(Vec<Range<usize>>);
 
 impl Spans {
+    pub fn iter(&self) -> impl Iterator<Item = &Range<usize>> {
+        self.0.iter()
+    }
+
     /// Hides the spans, or what `text` has of them.
     pub fn mask(&self, text: &str) -> String {
         let mut masked = String::with_capacity(text.len());

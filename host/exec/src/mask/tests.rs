@@ -204,3 +204,67 @@ fn masks_what_python_and_shells_quote_and_lines_as_json() {
         assert_eq!(masker.mask(form), "***");
     }
 }
+
+#[test]
+fn a_secret_that_is_broken_up_is_still_masked() {
+    let masker = knowing(&["correct horse battery staple"]);
+    assert_eq!(
+        masker.mask(r#"["-p", "correct", "horse", "battery", "staple"]"#),
+        r#"["-p", "***"]"#
+    );
+    assert_eq!(lines(&masker, "│ got correct horse\n│ battery staple.\n"), ["│ got ***."]);
+    assert_eq!(lines(&masker, "got correct ho\nrse batt\nery staple\n"), ["got ***"]);
+    // A line is not held back for its last few letters.
+    assert_eq!(stream(&masker, &["é co\n", "rrect horse battery staple\n"])[0], ["é co", "***"]);
+}
+
+#[test]
+fn the_members_of_a_document_are_masked_alone() {
+    let masker = knowing(&[
+        r#"{"id": "app", "keys": ["first-of-two"], "pw": "1a2b"}"#,
+        "user: app\npassword: 'x9y8'",
+        "postgres://app:p%40ss@db/app",
+    ]);
+    assert_eq!(masker.mask("app first-of-two 1a2b x9y8 p@ss"), "app *** *** *** ***");
+}
+
+#[test]
+fn a_former_secret_is_masked_by_its_trace() {
+    let (masker, key) = (knowing(&["the-new-one"]), [7; 32]);
+    masker.add_former(Trace::all_of("the\"old-one", &key).into_iter(), &key);
+    let text =
+        format!(r#"-pthe"old-one, "the\"old-one" {} the-new-one"#, STANDARD.encode("the\"old-one"));
+    assert_eq!(masker.mask(&text), r#"-p***, "***" *** ***"#);
+    assert!(masker.reveals("db://u:the\"old-one@h"));
+}
+
+#[test]
+fn what_a_deployer_claims_is_not_hidden_in_its_own_requests() {
+    let masker = knowing(&["before"]);
+    masker.add_claimed("claimed", true);
+    masker.add("after");
+    assert_eq!(masker.mask("before claimed after"), "*** *** ***");
+    assert_eq!(masker.mask_unclaimed("before claimed after"), "*** claimed ***");
+}
+
+#[test]
+fn credentials_are_told_by_their_names() {
+    for name in
+        ["API_TOKEN", "PGPASSWORD", "clientSecret", "AWS_BEARER_TOKEN_BEDROCK", "client-key-data"]
+    {
+        assert!(is_credential(name), "{name}");
+    }
+    for name in [
+        "AWS_ACCESS_KEY_ID",
+        "TOKEN_FILE",
+        "SSH_AUTH_SOCK",
+        "PUBLIC_KEY",
+        "KEYBOARD",
+        "GIT_CONFIG_KEY_0",
+    ] {
+        assert!(!is_credential(name), "{name}");
+    }
+    let file = "[a]\naws_secret_access_key = one1\nregion = eu-1\nmachine h login u password two2\n\
+                Authorization: Bearer three\nclient-key: /a/path\nuse_token: true";
+    assert_eq!(credentials_in(file), ["one1", "two2", "three"]);
+}

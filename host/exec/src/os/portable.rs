@@ -3,11 +3,13 @@
 use std::fs::File;
 use std::io;
 use std::process::{Child, Command};
+use std::sync::Arc;
 
 use rustix::process::{Pid, Signal};
 
 use crate::access::Rule;
-use crate::{Enforcement, Observation, View};
+use crate::wire::Terms;
+use crate::{Enforcement, Gateway, Observation, View};
 
 pub fn detect() -> Enforcement {
     Enforcement::default()
@@ -36,9 +38,9 @@ impl Paths {
 pub fn spawn_confined(
     mut command: Command,
     _paths: &Paths,
-    _network: bool,
-    _enforcement: &Enforcement,
+    _terms: &Terms,
     _view: Option<&View>,
+    _gateway: Option<Arc<Gateway>>,
 ) -> io::Result<(io::Result<Child>, Option<Observing>)> {
     Ok((command.spawn(), None))
 }

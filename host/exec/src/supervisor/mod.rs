@@ -25,8 +25,8 @@ use self::reach::Reach;
 use self::relay::Relay;
 use self::scratch::Scratch;
 use self::stopping::Watch;
-use crate::wire::{self, Exit, Failure, Kind, Order, Outcome};
-use crate::{os, temp};
+use crate::wire::{self, Exit, Failure, Kind, Order, Outcome, Terms};
+use crate::{Gateway, os, temp};
 
 /// The first argument that makes our binary a supervisor.
 pub const SUPERVISE: &str = "__supervise";
@@ -69,14 +69,15 @@ fn run(
     }
 
     let mut command = command(order);
+    let gateway = gateway(terms).map_err(Failure::to("hold the tool to its hosts"))?;
+    command.envs(gateway.iter().flat_map(|_| Gateway::environment()));
     let relay = files
         .connect(&mut command)
         .and_then(|sources| Relay::start(sources, host.clone()))
         .map_err(Failure::to("relay the tool's output"))?;
     let view = order.view.as_ref().filter(|_| terms.enforcement.observes);
-    let (tool, observing) =
-        os::spawn_confined(command, paths, terms.confinement.network, &terms.enforcement, view)
-            .map_err(Failure::to("confine the tool"))?;
+    let (tool, observing) = os::spawn_confined(command, paths, terms, view, gateway.clone())
+        .map_err(Failure::to("confine the tool"))?;
     let (program, dir) = (order.program.display(), order.dir.display());
     let tool = match tool {
         Err(_) if let Err(error) = fs::read_dir(&order.dir) => {
@@ -95,7 +96,17 @@ fn run(
     let observation = observing.map(os::Observing::finish).transpose();
     let observation = observation.map_err(Failure::to("observe the tool"))?;
     let (exit, _lifeline) = watched.map_err(Failure::to("watch the tool"))?;
-    Ok(Exit { observation, ..exit })
+    let connections = gateway.map(|it| it.connections()).unwrap_or_default();
+    Ok(Exit { observation, connections, ..exit })
+}
+
+fn gateway(Terms { confinement, enforcement, .. }: &Terms) -> io::Result<Option<Arc<Gateway>>> {
+    match confinement.network.hosts() {
+        Some(_) if !enforcement.holds_to_hosts() => {
+            Err(io::Error::other("that needs seccomp notifications and `pidfd_getfd`"))
+        }
+        hosts => Ok(hosts.map(|hosts| Gateway::new(hosts, confinement.proxies.clone()).into())),
+    }
 }
 
 #[expect(clippy::disallowed_methods, reason = "this starts the tool")]

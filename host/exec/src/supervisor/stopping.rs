@@ -91,7 +91,7 @@ impl<'a> Watch<'a> {
             while let Some((child, status)) = wait(WaitOptions::NOHANG)? {
                 let code = status.exit_status().or(status.terminating_signal().map(|n| 128 + n));
                 if let Some(code) = code.filter(|_| child == tool) {
-                    return Ok(Exit { code, stopped: self.progress.stopped, observation: None });
+                    return Ok(Exit { code, stopped: self.progress.stopped, ..Exit::default() });
                 }
             }
         }

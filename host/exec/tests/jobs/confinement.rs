@@ -33,7 +33,7 @@ fn the_network_needs_a_grant() {
     for abi in [u32::MAX, 1, 0] {
         lab.runner.limit_landlock_abi(abi);
         lab.check(|_| {}, &["$PROBE --probe own-unix $TMPDIR/socket"], &scripts);
-        lab.check(|to| to.network = true, &scripts, &[]);
+        lab.check(|to| to.network = cofferdam_exec::Network::ALL, &scripts, &[]);
     }
 }
 
@@ -41,7 +41,11 @@ fn unix_sockets_need_a_grant() {
     on_each_abi(|lab| {
         let name = SocketAddr::from_abstract_name(lab.root.display().to_string()).unwrap();
         let _abstract = UnixListener::bind_addr(&name).unwrap();
-        lab.check(|to| to.network = true, &[], &["$PROBE --probe abstract $ROOT"]);
+        lab.check(
+            |to| to.network = cofferdam_exec::Network::ALL,
+            &[],
+            &["$PROBE --probe abstract $ROOT"],
+        );
 
         let socket = lab.root.join("socket");
         let _named = UnixListener::bind(&socket).unwrap();

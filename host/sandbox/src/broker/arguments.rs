@@ -16,7 +16,7 @@ impl Broker {
         if !arguments.any(|argument| spellings.iter().any(|it| argument.contains(it))) {
             return Err(Error::denied("that text is in none of the operator's arguments"));
         }
-        self.host.masker.add(text);
+        self.host.masker.add_claimed(text, true);
         Ok(())
     }
 }

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use cofferdam_exec::{Confinement, Job};
+use cofferdam_exec::{Confinement, Job, Network};
 use cofferdam_model::{Step, Value};
 
 use super::Broker;
@@ -158,6 +158,12 @@ impl Broker {
             let cache = self.held.cache.iter().map(|cache| cache.files.clone());
             if self.step.step == Step::Setup { &mut write } else { &mut read }.extend(cache);
         }
-        Ok(Confinement { read, write, never, network: self.grant.network })
+        Ok(Confinement {
+            read,
+            write,
+            never,
+            network: Network::Whole(self.grant.network),
+            ..Confinement::default()
+        })
     }
 }

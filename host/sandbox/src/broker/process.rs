@@ -69,7 +69,7 @@ impl Broker {
             argv: [&program].into_iter().chain(&job.args).cloned().collect(),
             dir: job.dir.clone(),
             env: job.env.iter().map(|(name, _)| name.clone()).collect(),
-            network: job.confinement.network,
+            network: job.confinement.network.clone(),
         })?;
         let named = self.deployer.manifest.commands[&request.command].title.as_ref();
         let words = [&program].into_iter().chain(job.args.iter().find(|arg| !arg.starts_with('-')));

@@ -139,7 +139,7 @@ impl Grant {
             let folders = std::env::join_paths(expand(entry, &self.ambient, &host.layout.root))
                 .unwrap_or_default();
             let (folders, home) = (folders.to_string_lossy(), host.ambient.path("HOME"));
-            let find = || installations_on(&folders, home.as_deref());
+            let find = || installations_on(&folders, home.as_deref(), &host.layout.root);
             self.read.extend(
                 host.installations.get(format!("in {folders}").into(), find).iter().cloned(),
             );
@@ -234,8 +234,9 @@ impl Grant {
         };
         let path = path.map_err(Error::NotFound)?;
         let home = host.ambient.path("HOME");
-        let installation =
-            host.installations.get(path.clone(), || installation(&path, home.as_deref()));
+        let installation = host
+            .installations
+            .get(path.clone(), || installation(&path, home.as_deref(), &host.layout.root));
         Ok(Program { path, installation })
     }
 }

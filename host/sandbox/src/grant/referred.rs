@@ -21,7 +21,7 @@ impl Grant {
             let program = command.split_whitespace().next().unwrap_or_default();
             for file in named.into_iter().chain(find_program(program, self.search_path(), &folder))
             {
-                let find = || installation(&file, home.as_deref());
+                let find = || installation(&file, home.as_deref(), root);
                 paths.extend(host.installations.get(file.clone(), find).iter().cloned());
             }
         }

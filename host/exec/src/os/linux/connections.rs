@@ -8,6 +8,7 @@ use std::io;
 use std::os::fd::{AsRawFd, OwnedFd, RawFd};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use rustix::fs::OFlags;
 use rustix::io::Errno;
@@ -16,7 +17,9 @@ use rustix::process::{Pid, PidfdFlags, PidfdGetfdFlags, getpid, pidfd_getfd, pid
 
 use super::named_file::NamedFile;
 use super::notification::Call;
+use super::routing;
 use super::signals::related;
+use crate::Gateway;
 
 const UNIX: [u8; 2] = (libc::AF_UNIX as libc::sa_family_t).to_ne_bytes();
 
@@ -25,16 +28,20 @@ pub fn can_borrow_descriptors() -> bool {
     io::pipe().and_then(|(reader, _)| borrow(getpid(), reader.as_raw_fd())).is_ok()
 }
 
-pub fn make(call: &Call, writable: &[PathBuf]) -> io::Result<()> {
-    let [socket, address, length, ..] = *call.arguments();
+pub fn make(call: &Call, writable: &[PathBuf], gateway: Option<&Arc<Gateway>>) -> io::Result<()> {
+    let [_, address, length, ..] = *call.arguments();
     let length = length as libc::socklen_t as usize;
     if length > size_of::<libc::sockaddr_storage>() {
         return Err(Errno::INVAL.into());
     }
-    let process = related(call.thread(), "Tgid").and_then(Pid::from_raw).ok_or(Errno::SRCH)?;
-    let socket = borrow(process, socket as RawFd)?;
-    let address = call.bytes(address, length)?;
-    let Some(name) = address.strip_prefix(&UNIX) else { return connect(&socket, &address) };
+    let (socket, address) = (callers_socket(call)?, call.bytes(address, length)?);
+    let Some(name) = address.strip_prefix(&UNIX) else {
+        return match (gateway, routing::internet_address(&address)) {
+            (None, _) => connect(&socket, &address),
+            (Some(gateway), Some(address)) => routing::connect(&socket, address, gateway),
+            (Some(_), None) => Err(Errno::AFNOSUPPORT.into()),
+        };
+    };
 
     // An abstract name starts with a NUL, and says nothing of whose socket it is.
     let path = name.split(|&byte| byte == 0).next().filter(|path| !path.is_empty());
@@ -46,6 +53,12 @@ pub fn make(call: &Call, writable: &[PathBuf]) -> io::Result<()> {
     }
     call.confirm()?;
     Ok(rustix::net::connect(&socket, &SocketAddrUnix::new(file.handle())?)?)
+}
+
+/// The one in the call's first argument.
+pub fn callers_socket(call: &Call) -> io::Result<OwnedFd> {
+    let process = related(call.thread(), "Tgid").and_then(Pid::from_raw).ok_or(Errno::SRCH)?;
+    borrow(process, call.arguments()[0] as RawFd)
 }
 
 fn borrow(process: Pid, descriptor: RawFd) -> io::Result<OwnedFd> {

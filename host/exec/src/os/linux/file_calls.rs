@@ -120,6 +120,14 @@ pub fn named(call: &Call) -> Vec<Named> {
     all
 }
 
+/// The file that a call opens only to read it.
+pub fn opened(call: &Call) -> Option<PathBuf> {
+    let mut calls = CALLS.iter().chain(OLDER_CALLS);
+    calls.find(|(number, _, kind)| *number == call.number() && matches!(kind, Open(_)))?;
+    let [only] = <[Named; 1]>::try_from(named(call)).ok()?;
+    (only.intent == Read).then_some(only.path)
+}
+
 fn opening(flags: c_int) -> ([Option<Intent>; 2], bool) {
     let keeps_contents = flags & (O_TRUNC | O_EXCL) == 0;
     let intents = match flags & O_ACCMODE {

@@ -4,15 +4,17 @@
 use std::io;
 use std::os::fd::OwnedFd;
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::sync::mpsc::{self, Sender};
 use std::thread;
 
-use parking_lot::{Mutex};
 use libc::c_long;
+use parking_lot::Mutex;
 
 use super::notification::{self, Answer};
 use super::observing::Sieve;
-use super::{attributes, connections, signals};
+use super::{attributes, connections, routing, scheduling, signals};
+use crate::Gateway;
 use crate::enforcement::Guarded;
 
 pub fn calls(guarded: Guarded) -> Vec<c_long> {
@@ -25,7 +27,7 @@ pub fn calls(guarded: Guarded) -> Vec<c_long> {
 }
 
 /// Starts the thread that answers them, and returns where to send it the listener.
-pub fn start(writable: Vec<PathBuf>, guarded: Guarded, sieve: Option<Sieve>) -> io::Result<Sender<OwnedFd>> {
+pub fn start(writable: Vec<PathBuf>, guarded: Guarded, sieve: Option<Sieve>, gateway: Option<Arc<Gateway>>) -> io::Result<Sender<OwnedFd>> {
     let (sender, receiver) = mpsc::channel();
     let (decided, sieve) = (calls(guarded), sieve.map(Mutex::new));
     thread::Builder::new().spawn(move || {
@@ -34,9 +36,14 @@ pub fn start(writable: Vec<PathBuf>, guarded: Guarded, sieve: Option<Sieve>) -> 
                 if let Some(sieve) = &sieve {
                     sieve.lock().pass(call)?;
                 }
+                if let Some(answer) = gateway.as_ref().and_then(|_| routing::stand_in(call)) {
+                    return answer;
+                }
                 match call.number() {
+                    libc::SYS_listen => routing::listen(call).map(|()| Answer::Done),
+                    _ if let Some(checked) = scheduling::check(call) => checked.map(|()| Answer::Proceed),
                     number if !decided.contains(&number) => Ok(Answer::Proceed),
-                    libc::SYS_connect => connections::make(call, &writable).map(|()| Answer::Done),
+                    libc::SYS_connect => connections::make(call, &writable, gateway.as_ref()).map(|()| Answer::Done),
                     number if signals::CALLS.contains(&number) => {
                         signals::check(call).map(|()| Answer::Proceed)
                     }

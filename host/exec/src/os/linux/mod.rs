@@ -10,12 +10,15 @@ mod lifeline;
 mod named_file;
 mod notification;
 mod observing;
+mod routing;
+mod scheduling;
 mod seccomp;
 mod signals;
 
 use std::fs::{self, File};
 use std::io;
 use std::process::{Child, Command};
+use std::sync::Arc;
 use std::thread;
 
 use rustix::fs::MemfdFlags;
@@ -26,7 +29,8 @@ use rustix::thread::{CapabilitySet, CapabilitySets};
 pub use self::landlock::Paths;
 pub use self::lifeline::Lifeline;
 pub use self::observing::Observing;
-use crate::{Enforcement, View};
+use crate::wire::Terms;
+use crate::{Enforcement, Gateway, View};
 
 pub fn detect() -> Enforcement {
     // Only trying tells: a container's own filter may refuse ours, or have the one listener.
@@ -79,17 +83,19 @@ pub fn memory_file() -> io::Result<Option<File>> {
 pub fn spawn_confined(
     mut command: Command,
     paths: &Paths,
-    network: bool,
-    enforcement: &Enforcement,
+    Terms { confinement, enforcement, .. }: &Terms,
     view: Option<&View>,
+    gateway: Option<Arc<Gateway>>,
 ) -> io::Result<(io::Result<Child>, Option<Observing>)> {
     let (observing, sieve) = view.map(|view| observing::start(view, paths)).transpose()?.unzip();
-    let start_guard = || guard::start(paths.writable.clone(), enforcement.guarded(), sieve);
+    let (mut guarded, sees_files) = (enforcement.guarded(), view.is_some() || gateway.is_some());
+    guarded.connections |= gateway.is_some();
+    let start_guard = || guard::start(paths.writable.clone(), guarded, sieve, gateway);
     let guard = enforcement.file_attributes.then(start_guard).transpose()?;
     let child = on_own_thread(move || {
         paths.restrict()?;
         if enforcement.seccomp {
-            let filter = seccomp::filter(network, enforcement.guarded(), view.is_some());
+            let filter = seccomp::filter(&confinement.network, guarded, sees_files);
             if let Some((listener, guard)) = bpf::install(&filter, guard.is_some())?.zip(guard) {
                 guard.send(listener).map_err(io::Error::other)?;
             }

@@ -3,7 +3,7 @@
 use std::ffi::CString;
 use std::fs::{self, File};
 use std::{io, thread};
-use std::os::fd::{AsRawFd, OwnedFd};
+use std::os::fd::{AsRawFd, OwnedFd, RawFd};
 use std::os::unix::fs::FileExt;
 
 use libc::{seccomp_notif, seccomp_notif_resp};
@@ -25,6 +25,8 @@ pub enum Answer {
     /// The kernel is to make it. Only for a call that was judged by its registers alone, or that
     /// Landlock judges.
     Proceed,
+    /// The call gives this descriptor, which the caller has been handed.
+    Opened(RawFd),
 }
 
 /// Answers each call with the result of `decide`, until no process is left under the filter.
@@ -78,13 +80,21 @@ impl Call<'_> {
     }
 
     fn answer(&self, result: io::Result<Answer>) {
-        let (errno, flags) = match result {
-            Ok(Answer::Done) => (0, 0),
-            Ok(Answer::Proceed) => (0, libc::SECCOMP_USER_NOTIF_FLAG_CONTINUE as u32),
-            Err(error) => (error.raw_os_error().unwrap_or(libc::EFAULT), 0),
+        let (val, errno, flags) = match result {
+            Ok(Answer::Done) => (0, 0, 0),
+            Ok(Answer::Proceed) => (0, 0, libc::SECCOMP_USER_NOTIF_FLAG_CONTINUE as u32),
+            Ok(Answer::Opened(descriptor)) => (descriptor.into(), 0, 0),
+            Err(error) => (0, error.raw_os_error().unwrap_or(libc::EFAULT), 0),
         };
-        let mut answer = seccomp_notif_resp { id: self.notice.id, val: 0, error: -errno, flags };
+        let mut answer = seccomp_notif_resp { id: self.notice.id, val, error: -errno, flags };
         let _ = ioctl(self.listener, libc::SECCOMP_IOCTL_NOTIF_SEND, &mut answer);
+    }
+
+    /// Gives the number that the caller has the file under.
+    pub fn hand_over(&self, file: &File) -> io::Result<RawFd> {
+        let (id, srcfd) = (self.notice.id, file.as_raw_fd() as u32);
+        let mut request = libc::seccomp_notif_addfd { id, flags: 0, srcfd, newfd: 0, newfd_flags: libc::O_CLOEXEC as u32 };
+        ioctl(self.listener, libc::SECCOMP_IOCTL_NOTIF_ADDFD, &mut request)
     }
 
     fn memory(&self) -> io::Result<File> {
@@ -99,7 +109,7 @@ impl Call<'_> {
 
     /// Fails if the caller has died, in which case what we read may be another process's.
     pub fn confirm(&self) -> io::Result<()> {
-        ioctl(self.listener, libc::SECCOMP_IOCTL_NOTIF_ID_VALID, &mut { self.notice.id })
+        ioctl(self.listener, libc::SECCOMP_IOCTL_NOTIF_ID_VALID, &mut { self.notice.id }).map(drop)
     }
 
     pub fn bytes(&self, address: u64, length: usize) -> io::Result<Vec<u8>> {
@@ -131,12 +141,12 @@ impl Call<'_> {
 }
 
 #[expect(unsafe_code, reason = "no library that we use has these requests")]
-fn ioctl<T>(listener: &OwnedFd, request: libc::Ioctl, argument: &mut T) -> io::Result<()> {
+fn ioctl<T>(listener: &OwnedFd, request: libc::Ioctl, argument: &mut T) -> io::Result<libc::c_int> {
     // A request's number includes the size of its argument.
     assert_eq!((request as usize >> 16) & 0x3fff, size_of::<T>());
     // SAFETY: the kernel touches that many bytes, and each argument here holds only integers.
     match unsafe { libc::ioctl(listener.as_raw_fd(), request, std::ptr::from_mut(argument)) } {
         -1 => Err(io::Error::last_os_error()),
-        _ => Ok(()),
+        result => Ok(result),
     }
 }

@@ -3,7 +3,8 @@
 
 use libc::*;
 
-use super::{file_calls, guard, signals};
+use super::{file_calls, guard, scheduling, signals};
+use crate::Network;
 use crate::enforcement::Guarded;
 use super::bpf::{self, Code, allow, if_any, if_any_bit, if_not, load_argument, refuse};
 
@@ -69,7 +70,7 @@ const OWNER_IOCTLS: [u32; 2] = [0x8901, 0x8902];
 const SOCKET_TYPE: u32 = 0xf;
 
 /// Build it on the thread that will start the tool.
-pub fn filter(network: bool, guarded: Guarded, observes: bool) -> Code {
+pub fn filter(network: &Network, guarded: Guarded, observes: bool) -> Code {
     let supervisor = rustix::process::getpid().as_raw_pid();
     let this_thread = rustix::thread::gettid().as_raw_pid();
     let at_supervisor = [supervisor, this_thread, -supervisor, -1];
@@ -89,6 +90,8 @@ pub fn filter(network: bool, guarded: Guarded, observes: bool) -> Code {
         if_any([SYS_setpgid], by_argument(1, if_any([supervisor], refuse(EPERM)))),
         if_any([SYS_clone], by_argument(0, if_any_bit(NEW_NAMESPACES as u32, refuse(EPERM)))),
         if_any([SYS_socket, SYS_socketpair], sockets(network, guarded)),
+        if network.hosts().is_some() { unconnected_traffic() } else { Code::new() },
+        scheduling::filter(guarded.attributes),
         if guarded.truncation { truncating_opens(observes) } else { Code::new() },
         // A low enough limit kills a process. Process 0 is the caller.
         if_any([SYS_prlimit64], by_argument(0, if_not(0, refuse(EPERM)))),
@@ -117,18 +120,32 @@ fn by_argument(index: usize, test: Code) -> Code {
 }
 
 /// The C library lists the machine's addresses over netlink, which leads nowhere else.
-fn sockets(network: bool, guarded: Guarded) -> Code {
+fn sockets(network: &Network, guarded: Guarded) -> Code {
     // A datagram can be sent to any path, with no connection for the supervisor to judge.
     let streams = [load_argument(1), bpf::keep_bits(SOCKET_TYPE), if_any([SOCK_STREAM, SOCK_SEQPACKET], allow()), refuse(EACCES)];
-    let internet = [AF_INET, AF_INET6].into_iter().filter(|_| network);
+    let protocol = [load_argument(2), if_any([0, IPPROTO_TCP], allow()), refuse(EACCES)];
+    let tcp = [load_argument(1), bpf::keep_bits(SOCKET_TYPE), if_not(SOCK_STREAM as u32, refuse(EACCES)), protocol.concat()];
+    let internet = match network {
+        Network::Whole(true) => allow(),
+        Network::Whole(false) => refuse(EACCES),
+        Network::Hosts(_) => tcp.concat(),
+    };
     [
         load_argument(0),
-        if_any(internet, allow()),
+        if_any([AF_INET, AF_INET6], internet),
         if_any([AF_UNIX], if guarded.connections { streams.concat() } else { allow() }),
         if_any([AF_NETLINK], by_argument(2, if_not(NETLINK_ROUTE as u32, refuse(EACCES)))),
         refuse(EACCES),
     ]
     .concat()
+}
+
+/// The ways in which TCP reaches a host with no `connect` for the supervisor to make.
+fn unconnected_traffic() -> Code {
+    let sends = [(SYS_sendto, 3), (SYS_sendmsg, 2), (SYS_sendmmsg, 3)].map(|(call, flags)| {
+        if_any([call], by_argument(flags, if_any_bit(MSG_FASTOPEN as u32, refuse(EOPNOTSUPP))))
+    });
+    [sends.concat(), if_any([SYS_listen], bpf::notify())].concat()
 }
 
 /// Linux honours `O_TRUNC` on a file that is opened without writing, which early Landlock misses.

@@ -24,8 +24,13 @@ pub fn check(call: &Call) -> io::Result<()> {
     let target = match call.arguments()[0] as pid_t {
         0 => return Ok(()),
         group @ ..0 => super::processes().find(|&it| related(it, "NSpgid") == group.checked_neg()),
-        process => related(process, "Pid"),
+        process => Some(process),
     };
+    require_tools_own(target.ok_or(Errno::SRCH)?)
+}
+
+pub fn require_tools_own(process: pid_t) -> io::Result<()> {
+    let target = related(process, "Pid");
     let parent = |&process: &pid_t| related(process, "PPid");
     let mut ancestors = iter::successors(Some(target.ok_or(Errno::SRCH)?), parent).skip(1);
     let supervisor = rustix::process::getpid().as_raw_pid();
