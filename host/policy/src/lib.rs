@@ -2,6 +2,9 @@
 //!
 //! It fails closed: a policy that does not parse, errors or runs too long denies.
 
+mod builtins;
+mod refusals;
+
 use std::collections::BTreeSet;
 use std::num::NonZero;
 use std::path::Path;
@@ -71,6 +74,8 @@ impl Policy {
         // Otherwise `print` would write past the masker.
         policy.engine.set_gather_prints(true);
         policy.limit_time(TIME_LIMIT);
+        builtins::correct(&mut policy.engine).map_err(|error| error.to_string())?;
+        refusals::disable(&mut policy.engine).map_err(|error| error.to_string())?;
 
         let mut files = Vec::new();
         for entry in walkdir::WalkDir::new(path).follow_links(true) {
@@ -107,9 +112,10 @@ impl Policy {
         let rego = text.trim_start_matches('\u{feff}').to_owned();
         let package =
             self.engine.add_policy(file.clone(), rego).map_err(|error| error.to_string())?;
+        let module = self.engine.get_modules().last().expect("one was just added");
+        refusals::check(&module.package.span.source).map_err(|error| error.to_string())?;
         let gate = [Gate::Stage, Gate::Plan].into_iter().find(|gate| gate.package() == package);
-        let rules = self.engine.get_modules().last().into_iter().flat_map(|module| &module.policy);
-        for name in rules.filter_map(|rule| judging_name(rule)) {
+        for name in module.policy.iter().filter_map(|rule| judging_name(rule)) {
             match gate {
                 Some(gate) => _ = self.rules.insert((gate, name)),
                 // A misspelt package would otherwise allow everything.
