@@ -14,6 +14,8 @@
 #            its tools, a helper's command line, or what a failed tool printed
 #   read_no_source
 #            programs that hide their calls, which would otherwise make every file count as read
+#   tools_own
+#            names in `~`, beside the hidden ones, that tools look for as a matter of course
 #   programs folders of programs, whose installations can be read and run
 #
 # A path below `~` is also linked into the stage's own home. A relative one is in the project.
@@ -24,6 +26,7 @@ always:
   env: [PATH, LANG, LANGUAGE, LC_*, TZ, USER, LOGNAME, CI, PYENV_ROOT, PYENV_VERSION]
   read: [.python-version, .tool-versions]
   read_no_source: [ssh-agent, gpg-agent]
+  tools_own: [bin, go, lib, node_modules, perl5, snap, Library, R]
 
 # This one comes with `network: true`.
 network:

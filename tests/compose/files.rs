@@ -109,6 +109,25 @@ fn only_what_docker_reads_selects_the_stage() {
 }
 
 #[test]
+fn a_mount_of_what_an_earlier_stage_wrote_is_never_the_projects_old_copy() {
+    let lab = Lab::new("compose");
+    lab.written("services: {app: {IDLE, volumes: [../made/conf:/conf]}}");
+    let project =
+        lab.project.write("made/conf", "old").write("make/run.sh", "printf new >../made/conf");
+    let maker = "{name: make, tool: script, source: {source_path: make}, script: {file: run.sh}}";
+    project.edit("workspace.yaml", "provisioners: [", &format!("provisioners: [{maker}, "));
+    project.edit(
+        "workspace.yaml",
+        "[{name: web, provisioner: web",
+        "[{name: make, provisioner: make}, {name: web, depends_on: [make], provisioner: web",
+    );
+    project.run("deploy --yes").exits(1).says("an earlier stage wrote `made/conf`");
+
+    project.write("cofferdam.yaml", "access: {make: {write: [made]}}").ok("deploy --yes");
+    assert_eq!(lab.inside("app", "cat /conf"), "new");
+}
+
+#[test]
 fn a_compose_secret_can_come_from_a_value() {
     let mut lab = Lab::new("compose");
     lab.environment("secrets: [{key: KEY, store: environment, value: KEY}]");

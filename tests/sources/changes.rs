@@ -122,6 +122,27 @@ fn a_plan_lets_no_tool_read_a_changed_file_and_minds_no_other() {
 }
 
 #[test]
+fn a_plan_is_stale_once_a_link_a_folder_or_a_commit_gives_something_else() {
+    let project =
+        script("cat ../current/f; [ ! -d ../migrations ]; git -C .. archive HEAD www | tar xO");
+    project.write("v1/f", "").write("v2/f", "").write("www/page", "reviewed");
+    project.write("cofferdam.yaml", "access: {a: {read: [.git]}}");
+    shell(&project, ".", "ln -s v1 current");
+    commit(&project);
+    project.ok("plan --out ../plan");
+    let deploy = format!("deploy --plan {}/plan", project.outside.display());
+    project.checkout().ok(&deploy);
+    for edit in
+        ["ln -sfn v2 current", "mkdir migrations; touch migrations/1.sql", "echo other >www/page"]
+    {
+        let checkout = project.checkout();
+        shell(&checkout, ".", edit);
+        commit(&checkout);
+        checkout.run(&deploy).exits(5).says("the plan is stale");
+    }
+}
+
+#[test]
 fn a_reviewed_deploy_gets_past_a_script_with_outputs() {
     let mut project = Project::copy_of("examples/hello");
     project.env("DB_PASSWORD", "correct-horse");
@@ -166,6 +187,24 @@ mod terraform {
         assert_eq!(project.ok("status").stage("a")["state"], "incomplete");
         project.write("after.sh", "echo migrated").ok("deploy --yes --resume").says("migrated");
         project.ok("deploy --yes").never_says("migrated").says("length 11");
+    }
+
+    #[test]
+    fn hooks_get_what_is_deployed_even_of_stages_that_do_not_run() {
+        let project = module("output \"database\" { value = \"db-1\" }");
+        let hooks = "lifecycle: {deploy_apply_before: {scripts: [backup.sh]}, deploy_run_after: {scripts: [notify.sh]}}";
+        Documents::default()
+            .terraform("a", "")
+            .terraform("b", "a")
+            .deployment(hooks)
+            .write(&project);
+        project.write("b/main.tf", "output \"address\" { value = \"web-1\" }");
+        project
+            .write("backup.sh", "echo \"saving $database.\"")
+            .write("notify.sh", "echo \"at $address.\"");
+        project.ok("deploy --yes");
+        project.edit("a/main.tf", "db-1", "db-2");
+        project.ok("deploy --yes --stage a").says("saving db-1.").says("at web-1.");
     }
 
     #[test]

@@ -88,3 +88,25 @@ mod terraform {
         project.run("plan").exits(1).says("undeclared resource");
     }
 }
+
+#[test]
+fn what_is_in_the_home_or_elsewhere_is_there_by_grant_and_never_just_missing() {
+    let project = script("true");
+    project.write("../home/keys/a.pub", "").write("../shared/users", "listed");
+    let users = project.outside.join("shared/users").display().to_string();
+    for (script, asked) in
+        [("ls ~/keys || true", "home/keys"), (&format!("cat {users} || true"), "shared/users")]
+    {
+        project.write("scripts/a.sh", script);
+        project.run("deploy --yes").exits(1).says(&format!("{asked}`, which was withheld"));
+    }
+    project.write("scripts/a.sh", format!("echo $(ls ~/keys) $(cat {users})"));
+    project.write("cofferdam.yaml", format!("access: {{a: {{read: [~/keys, {users}]}}}}"));
+    project.ok("deploy --yes").says("a.pub listed");
+}
+
+#[test]
+fn tar_finds_no_folder_changing_under_it() {
+    let project = script("tar -C .. -cf - www | tar -t");
+    project.write("www/a", "").write("www/deep/b", "").ok("deploy --yes").says("www/deep/b");
+}

@@ -20,6 +20,8 @@ pub struct Outline {
     /// Its own `steps`.
     pub listed: Option<Vec<Step>>,
     pub hooks: Vec<Hook>,
+    /// The project's paths that the hooks before its plan may write.
+    pub open_to_hooks: Vec<String>,
     pub has_health_checks: bool,
     // The rest are its deployer's.
     pub deployer: String,

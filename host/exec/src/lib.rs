@@ -38,4 +38,4 @@ pub use network::{Connection, Gateway, HostPattern, Network, Proxies};
 pub use runner::Runner;
 pub use supervisor::{SUPERVISE, supervise};
 pub use temp::temp_dir;
-pub use view::{Filled, LARGE_FILE, Layer, Objection, Observation, Stamp, Use, View};
+pub use view::{Filled, LARGE_FILE, Layer, Objection, Observation, REMOVED, Stamp, Use, View};

@@ -12,6 +12,9 @@ use serde::{Deserialize, Serialize};
 /// A file of this many bytes stays a stand-in wherever a link will do.
 pub const LARGE_FILE: u64 = 16 << 20;
 
+/// In a [`Layer`], a link to this marks a path that the stage has removed.
+pub const REMOVED: &str = ".cofferdam-removed";
+
 /// A relative path here starts at the project's root, and equally at the stage's folder.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct View {
@@ -37,6 +40,12 @@ pub struct View {
     pub watched: Vec<PathBuf>,
     /// Programs that hide their memory, and so their calls, but are known to read no source.
     pub read_no_source: Vec<String>,
+    /// The stage's own home, and the operator's.
+    pub homes: Option<(PathBuf, PathBuf)>,
+    /// The names in a home under which tools look for their own things, as they do under hidden ones.
+    pub tools_own: Vec<String>,
+    /// Each other stage's source, and the folder that has the state which would by hand lie in it.
+    pub states: Vec<(PathBuf, PathBuf)>,
     /// Files that are not as they were reviewed.
     pub unreviewed: BTreeSet<PathBuf>,
     /// A folder, and globs for the files in it that must not outlast a host that is killed.
@@ -66,6 +75,10 @@ pub struct Observation {
     pub used: BTreeSet<(String, Use)>,
     /// What it wrote in the project itself, or in a watched path.
     pub written: BTreeSet<String>,
+    /// What it removed or moved in the stage's folder.
+    pub removed: BTreeSet<String>,
+    /// The folder's top entries that it wrote in by a relative path, as it would in the project.
+    pub reached_relatively: BTreeSet<String>,
     /// The names that it looked for in the folders on `PATH`.
     pub programs: BTreeSet<String>,
     /// It used more than `used` can hold or spell, or hid its calls.
@@ -86,6 +99,8 @@ pub enum Objection {
         stage: String,
     },
     Unreviewed(PathBuf),
+    /// Another stage's state, which the host keeps elsewhere.
+    State(PathBuf),
 }
 
 /// A stand-in that the real thing has replaced.
@@ -96,13 +111,13 @@ pub struct Filled {
     pub stamp: Option<Stamp>,
 }
 
-/// Tells a copy, which has its original's time, from what a tool has since written there.
+/// Tells a copy, which has its original's time and mode, from what a tool has since written there.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Stamp(pub i64, pub i64);
+pub struct Stamp(pub i64, pub i64, #[serde(default)] pub u32);
 
 impl Stamp {
     pub fn of(file: &impl MetadataExt) -> Self {
-        Self(file.mtime(), file.mtime_nsec())
+        Self(file.mtime(), file.mtime_nsec(), file.mode())
     }
 }
 

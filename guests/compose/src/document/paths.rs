@@ -90,9 +90,25 @@ impl<'a> Paths<'a> {
         Ok(in_source.first().map(|path| format!("{}/{path}", self.root)))
     }
 
+    /// Docker finds the project's own file, where an earlier stage may have written a newer one.
+    fn for_docker(&self, written: &str) -> Result<String> {
+        let left: Vec<String> = inputs::parse("/run/left_upstream")?;
+        let is_within =
+            |path: String| left.iter().find(|it| path == "." || Path::new(it).starts_with(&path));
+        let path = self.in_project(written)?;
+        match path.and_then(is_within) {
+            Some(file) => Err(self
+                .refusal(format!(
+                    "an earlier stage wrote `{file}` in its own folder, where Docker does not look"
+                ))
+                .hint("give that stage a `write` grant on the file's folder")),
+            None => self.absolute(written),
+        }
+    }
+
     fn resolve(&self, value: Option<&mut Value>) -> Result {
         match value {
-            Some(Value::Text(text)) => *text = self.absolute(text)?,
+            Some(Value::Text(text)) => *text = self.for_docker(text)?,
             Some(Value::Secret(_)) => return Err(self.refusal("a path cannot hold a secret")),
             _ => {}
         }
@@ -148,7 +164,7 @@ impl<'a> Paths<'a> {
         match volume {
             Value::Text(text) if text.starts_with(['.', '~']) => {
                 if let Some((source, rest)) = text.split_once(':') {
-                    *text = format!("{}:{rest}", self.absolute(source)?);
+                    *text = format!("{}:{rest}", self.for_docker(source)?);
                 }
                 Ok(())
             }

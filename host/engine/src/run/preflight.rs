@@ -13,7 +13,7 @@ use crate::failure::not_there;
 use crate::ledger::{Progress, Target};
 use crate::scheduler::{Entry, Results};
 use crate::stage::{Home, StageResult, Stepped};
-use crate::state::{self, Situation};
+use crate::state::{self, Situation, Stateless};
 use crate::{Failure, Goal, Outcome, StageReport, workers};
 
 impl Run<'_> {
@@ -144,7 +144,9 @@ impl Run<'_> {
 
     pub(super) fn guard_state(&self, index: usize, footprint: &Footprint) -> Stepped<()> {
         self.note_home(index, footprint);
-        let Some(state) = &footprint.state else { return Ok(()) };
+        let Some(state) = &footprint.state else {
+            return self.stateless(index).check().map_err(StepError::Refused);
+        };
         let situation = self.situation(index, state);
         situation.check().map_err(StepError::Refused)?;
 
@@ -172,6 +174,17 @@ impl Run<'_> {
             target: Target::of(&state.home, &self.host),
             unmanaged: &state.unmanaged,
             record: &self.members[index].record,
+            orphans: &self.orphans,
+        }
+    }
+
+    fn stateless(&self, index: usize) -> Stateless<'_> {
+        let (stage, record) = (self.stage(index), &self.members[index].record);
+        Stateless {
+            layout: &self.host.layout,
+            deployment: &self.deployment.name,
+            stage,
+            record,
             orphans: &self.orphans,
         }
     }
@@ -264,10 +277,7 @@ impl Run<'_> {
         };
         let adopted = match footprint.map_err(|error| self.failure(at_index(Some(error))))?.state {
             Some(state) => state::adopt(&self.situation(index, &state), &self.ledger, from),
-            None => Err(Failure::new(
-                Outcome::Usage,
-                Diagnostic::error("this stage's deployer keeps no state"),
-            )),
+            None => self.stateless(index).adopt(&self.ledger, from),
         };
         if let Ok(what) = &adopted {
             self.members[index].log.note(&AuditEvent::StateAdopted { what: what.clone() })?;

@@ -19,8 +19,8 @@ use crate::failure::stale;
 use crate::plan_file::{PlanFile, ReviewedStage};
 use crate::scheduler::{Results, Schedule};
 use crate::stage::{Review, Stepped};
-use crate::tracked_files::TrackedFiles;
-use crate::{Failure, Outcome, Status};
+use crate::tracked_files::{Hashes, TrackedFiles};
+use crate::{Commit, Failure, Outcome, Status};
 
 pub struct Reviewer {
     /// The plan that is being written, or the one that was reviewed.
@@ -184,7 +184,23 @@ impl Run<'_> {
         let now = notes.files.hashes(&self.host.layout, review.key)?;
         let differing =
             now.keys().chain(then.keys()).filter(|path| now.get(*path) != then.get(*path));
-        Ok(Arc::new(differing.filter(|path| !notes.written.contains(*path)).cloned().collect()))
+        let mut differing =
+            BTreeSet::from_iter(differing.filter(|path| !notes.written.contains(*path)).cloned());
+        let has = |files: &Hashes, folder: &str| {
+            let start = format!("{folder}/");
+            files.range(start.clone()..).next().is_some_and(|(path, _)| path.starts_with(&start))
+        };
+        let folders =
+            differing.iter().flat_map(|path| path.match_indices('/').map(|(end, _)| &path[..end]));
+        let folders =
+            Vec::from_iter(folders.filter(|it| has(&now, it) != has(then, it)).map(str::to_owned));
+        differing.extend(folders);
+        // Through git, a tool can read any file without opening it.
+        let id = |commit: &Option<Commit>| commit.as_ref().map(|it| it.id.clone());
+        if !differing.is_empty() && id(&self.commit) != id(&review.file.commit) {
+            differing.insert(".git/HEAD".to_owned());
+        }
+        Ok(Arc::new(differing))
     }
 
     /// Before the run, and again as the stage's turn begins. What still waits for an output is
@@ -230,7 +246,10 @@ impl Run<'_> {
     fn unreviewed_among(&self, made_from: &MadeFrom) -> io::Result<Option<String>> {
         let (root, is_blind) = (&self.host.layout.root, !self.host.runner.enforcement().observes);
         let was_there = |path: &str| {
-            self.request.plan.as_ref().is_some_and(|plan| plan.files.contains_key(path))
+            self.request
+                .plan
+                .as_ref()
+                .is_some_and(|plan| plan.files.keys().any(|it| Path::new(it).starts_with(path)))
         };
         let is_looked_for = |path: &str| {
             let folder = Path::new(path)
@@ -244,7 +263,9 @@ impl Run<'_> {
                 && made_from.parts().any(|part| signs.contains(part))
         };
         let unreviewed = self.unreviewed()?;
-        let mut found = unreviewed.iter().filter(|path| is_blind || is_looked_for(path));
+        let mut found = unreviewed
+            .iter()
+            .filter(|path| !path.starts_with(".git/") && (is_blind || is_looked_for(path)));
         Ok(found
             .find(|path| !PlanFile::is_at(&root.join(path)))
             .map(|path| format!("the source `{path}` changed")))

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use cofferdam_model::{Deployment, Diagnostic, Hook, Stage, Step};
+use cofferdam_model::{Deployment, Diagnostic, Hook, Stage, Step, paths};
 use cofferdam_sandbox::{Deployer, Kept, Key};
 
 use super::{Member, Run};
@@ -24,6 +24,7 @@ fn outline(stage: &Stage, deployer: &Deployer, ancestors: Vec<usize>, always: bo
         always,
         listed: stage.steps.clone(),
         hooks: stage.hooks.keys().copied().collect(),
+        open_to_hooks: Vec::new(),
         has_health_checks: !stage.health_checks.is_empty(),
         deployer: stage.deployer.clone(),
         trust: deployer.trust,
@@ -42,8 +43,18 @@ impl<'a> Run<'a> {
         let members = deployment.stages.iter().zip(deployers).zip(workers::ancestors(&waits_for));
         let members = members.map(|((stage, deployer), ancestors)| {
             let settings = engine.project.settings.for_stage(&deployment.name, stage);
+            let early =
+                [deployment.hooks.get(&Hook::RunBefore), stage.hooks.get(&Hook::StageBefore)];
+            let granted = early.into_iter().flatten().flat_map(|hook| {
+                engine.project.settings.for_stage(&deployment.name, hook).access.write
+            });
+            let open_to_hooks =
+                granted.filter_map(|it| paths::below(&engine.project.root, it.as_ref())).collect();
             Member {
-                outline: outline(stage, &deployer, ancestors, settings.always),
+                outline: Outline {
+                    open_to_hooks,
+                    ..outline(stage, &deployer, ancestors, settings.always)
+                },
                 deployer,
                 settings,
                 role: Role { is_asked: true, is_active: true, ..Role::default() },
@@ -249,7 +260,7 @@ impl<'a> Run<'a> {
                 is_asked: role.is_asked,
                 disabled: role.disabled.clone(),
                 is_wanted: self.request.wanted.contains(&outline.name)
-                    || (ends_in_hook && role.is_asked),
+                    || (ends_in_hook && (role.is_asked || record.is_live() || outline.runs_ahead)),
                 outputs_hold: !outline.supported.contains(&Step::Output)
                     && record.progress.is_some()
                     || record.outputs_hold(

@@ -45,6 +45,7 @@ impl<S: Services> Scheduler<'_, S> {
         [Goal::Plan, Goal::Deploy].contains(&self.schedule.goal)
             && self.schedule.narrowing.is_none()
             && matches!(entry.review, Review::None)
+            && entry.outline.open_to_hooks.is_empty()
             && entry.role.is_asked
             && entry.role.is_active
             && entry.home != Home::Unknown

@@ -1,7 +1,9 @@
 //! A stage's turn on the way up: as far as the goal asks, from `build` to `apply`.
 
+use std::path::Path;
+
 use cofferdam_model::{Diagnostic, Hook, Step};
-use cofferdam_sandbox::{Level, MadeFrom, Output, Plan, StepError, Verdict};
+use cofferdam_sandbox::{Level, MadeFrom, Output, Part, Plan, StepError, Verdict};
 use indexmap::IndexMap;
 
 use super::{Foresight, Review, Services, Session, StageResult, Stepped, Turn};
@@ -80,6 +82,9 @@ impl<S: Services> Turn<'_, S> {
         let status = match foresight {
             Some(foresight) => self.use_foresight(foresight, deploys)?,
             None => {
+                if self.shows_last_outputs_to(Hook::StageBefore) {
+                    self.consult()?;
+                }
                 self.hook(Hook::StageBefore)?;
                 self.with_session(|turn, session| {
                     let status = turn.advance(session)?;
@@ -96,10 +101,20 @@ impl<S: Services> Turn<'_, S> {
         let is_vouched_for = shortcut.needs_no_record && self.record.progress.is_none();
         let session = self.open(false)?;
         let change = self.change_since_deployed(&session).filter(|_| !is_vouched_for);
+        let change = change.or_else(|| self.left_to_hook(self.record.made_from.parts()));
         if let Some(why) = &change {
             self.services.say(self.name, Level::Info, &format!("runs because {why}"));
         }
         Ok(change.is_none().then(|| shortcut.reason.clone()))
+    }
+
+    /// A plan runs no hook, so it cannot tell what one will make of these files.
+    fn left_to_hook<'p>(&self, used: impl Iterator<Item = &'p Part>) -> Option<String> {
+        let open = &self.job.outline.open_to_hooks;
+        let is_open =
+            |path: &&str| open.iter().any(|it| it == "." || Path::new(path).starts_with(it));
+        let path = used.filter_map(Part::path).filter(is_open).max_by_key(|path| path.len())?;
+        (!self.applies()).then(|| format!("a hook may first write `{path}`"))
     }
 
     fn use_foresight(&mut self, foresight: &Foresight, deploys: bool) -> Stepped<Status> {
@@ -137,14 +152,25 @@ impl<S: Services> Turn<'_, S> {
         self.save()
     }
 
+    /// A backup needs the address of what is deployed now. With no record, only a tool that may
+    /// be asked at any time can tell.
+    fn shows_last_outputs_to(&self, hook: Hook) -> bool {
+        let may_have_any =
+            self.record.progress == Some(Progress::Deployed) || self.job.outline.runs_ahead;
+        self.applies() && self.job.outline.hooks.contains(&hook) && may_have_any
+    }
+
     /// A hook may change anything, so the stage is not as it was deployed until it has passed.
     fn hook(&mut self, hook: Hook) -> Stepped<()> {
         if self.applies() && self.job.outline.hooks.contains(&hook) {
             self.go_on()?;
             self.forget_made_from()?;
             let is_after = [Hook::ApplyAfter, Hook::StageAfter].contains(&hook);
-            let outputs =
-                if is_after { self.upstream_and_own() } else { self.job.upstream.clone() };
+            let outputs = if is_after || self.shows_last_outputs_to(hook) {
+                self.upstream_and_own()
+            } else {
+                self.job.upstream.clone()
+            };
             self.used_by_hooks.extend(self.services.run_hook(Some(self.name), hook, outputs)?);
         }
         Ok(())
@@ -201,7 +227,8 @@ impl<S: Services> Turn<'_, S> {
         if last == Step::ShowPlan {
             self.report.shown = Some(self.step(Step::ShowPlan, || session.show_plan())?.masked());
         }
-        let is_unchanged = matches!(verdict, Verdict::Unchanged);
+        self.report.reason = self.left_to_hook(session.used().iter());
+        let is_unchanged = matches!(verdict, Verdict::Unchanged) && self.report.reason.is_none();
         // A deploy that is held to this plan stops if the outputs then turn out otherwise. Without
         // that, no plan could ever get past a stage that cannot tell.
         self.result.keeps_outputs = match self.job.review {
@@ -240,6 +267,9 @@ impl<S: Services> Turn<'_, S> {
             self.go_on()?;
             return Err(StepError::Refused(Diagnostic::error("the plan was not confirmed")));
         } else {
+            if self.shows_last_outputs_to(Hook::ApplyBefore) {
+                self.current_outputs(session)?;
+            }
             self.hook(Hook::ApplyBefore)?;
             self.record.owes_hook = self.job.outline.hooks.contains(&Hook::ApplyAfter);
             self.begin_change()?;

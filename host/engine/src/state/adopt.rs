@@ -56,7 +56,7 @@ pub fn adopt(
             fs_err::rename(written, layout.kept(deployment, &stage.name))?;
         }
         ledger.save(&orphan.deployment, &orphan.stage, &Record::default())?;
-        format!("took over the state of `{}/{}`", orphan.deployment, orphan.stage)
+        format!("took over the state of `{orphan}`")
     } else if situation.has_moved() {
         "accepted the new place of its state; nothing was moved".to_owned()
     } else {
@@ -74,13 +74,8 @@ fn choose<'a>(
     situation: &'a Situation,
     from: Option<&str>,
 ) -> Result<Option<&'a Orphan>, Diagnostic> {
-    let full_name = |orphan: &Orphan| format!("{}/{}", orphan.deployment, orphan.stage);
     let candidates: Vec<_> = match from {
-        Some(from) => situation
-            .orphans
-            .iter()
-            .filter(|it| it.stage == from || full_name(it) == from)
-            .collect(),
+        Some(from) => situation.orphans.iter().filter(|it| it.is_called(from)).collect(),
         None => situation.former_selves(),
     };
     match (&candidates[..], from) {
@@ -93,7 +88,7 @@ fn choose<'a>(
         }
         ([only], _) => Ok(Some(only)),
         (several, _) => {
-            let names: Vec<_> = several.iter().map(|orphan| full_name(orphan)).collect();
+            let names: Vec<_> = several.iter().map(ToString::to_string).collect();
             Err(Diagnostic::error("several stages have left state behind")
                 .hint(format!("add `--from` with one of {}", names.join(", "))))
         }

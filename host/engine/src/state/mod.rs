@@ -2,6 +2,7 @@
 
 mod adopt;
 mod guard;
+mod written;
 
 use std::io;
 use std::os::unix::fs::PermissionsExt;
@@ -10,6 +11,7 @@ use cofferdam_sandbox::{Key, Layout};
 
 pub use adopt::adopt;
 pub use guard::{Orphan, Situation, orphans};
+pub use written::Stateless;
 
 /// Creates `.cofferdam` if need be, and gives the key for stored hashes.
 pub fn open(layout: &Layout) -> io::Result<Key> {

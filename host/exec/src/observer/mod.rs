@@ -20,6 +20,18 @@ pub enum Intent {
     List,
     Read,
     Write,
+    Remove,
+    /// To give it another name.
+    Move,
+}
+
+/// Where a path was spelt from.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Start {
+    Root,
+    WorkingFolder,
+    /// As a program's calls are when it walks a tree.
+    OpenFolder,
 }
 
 /// One call's use of one path.
@@ -29,8 +41,7 @@ pub struct Touch {
     pub path: PathBuf,
     pub intent: Intent,
     pub follows_link: bool,
-    /// It starts at an open folder, as a program's calls do when it walks a tree.
-    pub is_from_folder: bool,
+    pub start: Start,
     /// The tool's first process makes it, and not one that the tool has started.
     pub is_by_tool: bool,
 }
@@ -55,6 +66,8 @@ struct Route {
     links: usize,
     /// One of the project's own links is on it.
     is_diverted: bool,
+    /// Such a link that is not as it was reviewed.
+    unreviewed: Option<PathBuf>,
 }
 
 impl Observer {
@@ -65,15 +78,21 @@ impl Observer {
     pub fn see(&mut self, touch: &Touch) -> Verdict {
         let mut route = Route::default();
         self.follow(&mut route, &touch.path, touch, true);
-        if touch.intent == Intent::List {
-            self.fill_entries(&route.real, touch);
+        match touch.intent {
+            // An archiver notes a folder's time as it opens it, and minds if that then changes.
+            Intent::List | Intent::Read => self.fill_entries(&route.real, touch),
+            Intent::Move => self.fill_tree(&route.real, touch),
+            _ => {}
         }
+        self.note_change(&route.real, touch);
         let objection = self.objection(touch, &route);
         let path = self.noted_as(&route.real).map(Path::to_owned);
         let is_program = self.note_program(touch);
         match (&path, touch.intent) {
             (None, _) => {}
-            (Some(path), Intent::Write) if !route.real.starts_with(&self.view.own) => {
+            (Some(path), Intent::Write | Intent::Remove)
+                if !route.real.starts_with(&self.view.own) =>
+            {
                 self.observation.written.extend(path.to_str().map(str::to_owned));
             }
             (Some(path), _) => self.note(path, use_of(touch, &route.real)),
@@ -104,11 +123,29 @@ impl Observer {
         self.relative(real).or(self.view.is_watched(real).then_some(real))
     }
 
+    /// What the stage's folder will not show afterwards: what has gone, and how a path was reached.
+    fn note_change(&mut self, real: &Path, touch: &Touch) {
+        let Some(path) = real.strip_prefix(&self.view.folder).ok().and_then(Path::to_str) else {
+            return;
+        };
+        let is_relative = touch.start == Start::WorkingFolder
+            || touch.path.components().any(|it| it == Component::ParentDir);
+        match touch.intent {
+            Intent::Remove | Intent::Move => _ = self.observation.removed.insert(path.to_owned()),
+            Intent::Write if is_relative => {
+                self.observation
+                    .reached_relatively
+                    .extend(path.split('/').next().map(str::to_owned));
+            }
+            _ => {}
+        }
+    }
+
     /// Gives whether the path is in a folder on `PATH`.
     fn note_program(&mut self, touch: &Touch) -> bool {
         let folder = touch.path.parent().and_then(|folder| folder.canonicalize().ok());
         let is_on_path = folder.is_some_and(|it| self.view.program_folders.contains(&it));
-        if is_on_path && touch.intent != Intent::Write {
+        if is_on_path && matches!(touch.intent, Intent::Probe | Intent::Read) {
             let name = touch.path.file_name().and_then(|name| name.to_str());
             self.observation.programs.extend(name.map(str::to_owned));
         }
@@ -175,6 +212,7 @@ impl Observer {
         }
         if self.view.root.join(&path).is_symlink() {
             route.is_diverted = true;
+            route.unreviewed = self.view.unreviewed.get(&path).cloned().or(route.unreviewed.take());
             self.note(&path, Use::Probed);
         }
         Some(target)
@@ -183,6 +221,7 @@ impl Observer {
     /// A listing says which entries are links.
     fn fill_entries(&self, real: &Path, touch: &Touch) {
         let Ok(folder) = real.strip_prefix(&self.view.folder) else { return };
+        let touch = &Touch { intent: Intent::List, ..touch.clone() };
         let entries = fs::read_dir(real).into_iter().flatten().flatten();
         let links: Vec<_> =
             entries.filter(|it| it.file_type().is_ok_and(|it| it.is_symlink())).collect();
@@ -196,6 +235,17 @@ impl Observer {
         }
     }
 
+    /// Under another name, a stand-in would be an ordinary link.
+    fn fill_tree(&mut self, real: &Path, touch: &Touch) {
+        if real.starts_with(&self.view.folder) && !real.is_symlink() {
+            self.fill_entries(real, &Touch { is_by_tool: false, ..touch.clone() });
+            for entry in fs::read_dir(real).into_iter().flatten().flatten() {
+                self.note_change(&entry.path(), touch);
+                self.fill_tree(&entry.path(), touch);
+            }
+        }
+    }
+
     /// Replaces a stand-in, if this call could tell it from the real thing. Gives whether it did.
     fn fill(&self, path: &Path, original: &Path, touch: &Touch) -> bool {
         let Ok(found) = original.symlink_metadata() else { return false };
@@ -203,7 +253,8 @@ impl Observer {
             && touch.is_by_tool
             && (touch.intent == Intent::List || self.view.tool_follows_links);
         let link_will_do = match touch.intent {
-            Intent::Write => false,
+            Intent::Write | Intent::Move => false,
+            Intent::Remove => true,
             Intent::List => stays_large,
             Intent::Probe | Intent::Read => touch.follows_link || stays_large,
         };
@@ -219,7 +270,7 @@ impl Observer {
 fn use_of(touch: &Touch, real: &Path) -> Use {
     match touch.intent {
         Intent::List => Use::Listed,
-        Intent::Write => Use::Probed,
+        Intent::Write | Intent::Remove => Use::Probed,
         Intent::Probe if touch.is_by_tool && !touch.follows_link => Use::Probed,
         _ if real.is_dir() => Use::Probed,
         _ => Use::Read,

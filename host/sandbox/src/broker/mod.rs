@@ -68,6 +68,8 @@ pub struct Held {
     pub mirrored: Vec<String>,
     pub mirror: BTreeMap<String, Source>,
     pub written: BTreeMap<String, Vec<u8>>,
+    /// The paths that the build put in the stage's folder.
+    pub placed: BTreeSet<String>,
     pub written_bytes: usize,
     pub cache: Option<SharedCache>,
     /// The inputs that it has read, which the stage is thus made from.

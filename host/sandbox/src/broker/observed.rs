@@ -18,15 +18,17 @@ pub struct Observed {
     programs: BTreeSet<String>,
     /// In the project itself, or by its real path outside.
     pub written: BTreeSet<String>,
+    /// In the stage's folder, by steps whose work is kept.
+    pub removed: BTreeSet<String>,
+    pub reached_relatively: BTreeSet<String>,
     pub has_run: bool,
     /// A tool has run whose reads are not all known.
     pub is_partial: bool,
 }
 
 impl Observed {
-    pub fn reads(&self) -> impl Iterator<Item = &String> {
-        let all = self.used.iter().chain(&self.outside);
-        all.filter(|(_, how)| *how == Use::Read).map(|(path, _)| path)
+    pub fn all(&self) -> impl Iterator<Item = &(String, Use)> {
+        self.used.iter().chain(&self.outside)
     }
 }
 
@@ -43,6 +45,10 @@ impl Broker {
         }
         let observed = &mut self.held.observed;
         observed.written.extend(observation.written);
+        if !self.deployer.manifest.cacheable.contains(&self.step.step) {
+            observed.removed.extend(observation.removed);
+        }
+        observed.reached_relatively.extend(observation.reached_relatively);
         observed.programs.extend(observation.programs);
         observed.is_partial |= observation.is_partial;
         observation.objection.map(|objection| self.explain_objection(objection))
@@ -135,6 +141,10 @@ impl Broker {
                 .hint(format!(
                     "have `{stage}` write it in a folder that its `access` lets it `write`, or pass the value as an output"
                 )),
+            ),
+            Objection::State(path) => Error::Failed(
+                Problem::new(format!("the tool looked for `{}`, but Cofferdam keeps that stage's state to itself", path.display()))
+                    .hint("depend on that stage, and take what you need as its output"),
             ),
             Objection::Unreviewed(path) => Error::Denied(
                 Problem::new(format!("the plan is stale: the source `{}` changed", path.display()))

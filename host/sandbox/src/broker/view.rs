@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::io;
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use cofferdam_exec::View;
@@ -11,7 +12,7 @@ use super::Broker;
 use crate::bindings::Error;
 use crate::folder::{Audience, Entry, HOME, Kept, StageFolder, journal_of};
 use crate::manifest::ProjectReach;
-use crate::sources::child;
+use crate::sources::{Left, child};
 
 const GIT: &str = ".git";
 
@@ -64,7 +65,9 @@ impl Broker {
         let root = &self.host.layout.root;
         let works_there = self.deployer.manifest.access.project == Some(ProjectReach::InPlace);
         folder.keep_written(kept, &|name| self.sources.is_left_out(name), &|path| {
-            let is_beside = || !root.join(parents(path).next().unwrap_or(path)).exists();
+            let top = parents(path).next().unwrap_or(path);
+            let is_beside =
+                || !root.join(top).exists() && !self.held.observed.reached_relatively.contains(top);
             let audience = match &self.held.mirrored[..] {
                 [] => Audience::Nobody,
                 [only] if only == "." => Audience::All,
@@ -75,28 +78,51 @@ impl Broker {
         })
     }
 
+    pub fn keep_removals(&self, folder: &StageFolder, kept: &mut Kept) -> io::Result<()> {
+        for path in self.held.observed.removed.iter().filter(|_| !self.held.mirrored.is_empty()) {
+            let is_source = matches!(self.sources.find(path), Ok(Some(_)))
+                && !path.split('/').any(|name| self.sources.is_left_out(name));
+            if is_source && !folder.has(path) && !kept.is_removal(path) {
+                kept.keep_removal(path, &self.host.layout.root.join(path))?;
+            }
+        }
+        Ok(())
+    }
+
     /// An earlier stage's newer file wins, as it would in one folder.
     pub fn add_kept(
         &self,
         entries: &mut BTreeMap<String, Entry>,
         kept: &mut Kept,
     ) -> io::Result<()> {
-        let modified = |file: &Path| file.metadata().and_then(|it| it.modified()).ok();
+        let modified = |file: &Path| file.symlink_metadata().and_then(|it| it.modified()).ok();
         let files: Vec<_> = kept.files().map(|(path, file)| (path.clone(), file)).collect();
         for (path, file) in files {
             let origin = self.sources.origin(&path);
-            let is_displaced =
-                matches!(entries.get(&path), Some(Entry::Generated(_) | Entry::Folder))
-                    || parents(&path).any(|it| {
-                        matches!(entries.get(it), Some(Entry::Source(_) | Entry::Generated(_)))
-                    })
-                    || (!self.held.mirrored.is_empty()
-                        && parents(&path).any(|it| self.is_written_in_place(it)))
-                    || (origin.starts_with(self.host.layout.own())
-                        && modified(&origin) > modified(&file));
+            let entry = match file.read_link() {
+                Ok(_) if kept.is_removal(&path) => Entry::Absent,
+                Ok(target) => Entry::Link(target),
+                Err(_) if file.is_dir() => Entry::Folder(Some(fs_err::metadata(&file)?.mode())),
+                Err(_) => Entry::Kept(file.clone()),
+            };
+            let is_displaced = matches!(
+                (entries.get(&path), &entry),
+                (Some(Entry::Generated(_)), _)
+                    | (Some(Entry::Folder(_)), Entry::Kept(_) | Entry::Link(_))
+            ) || parents(&path)
+                .any(|it| matches!(entries.get(it), Some(Entry::Source(_) | Entry::Generated(_))))
+                || (!self.held.mirrored.is_empty()
+                    && parents(&path).any(|it| self.is_written_in_place(it)))
+                || (origin.starts_with(self.host.layout.own())
+                    && modified(&origin) > modified(&file));
             match is_displaced {
                 true => kept.set_aside(&path)?,
-                false => _ = entries.insert(path, Entry::Kept(file)),
+                false => {
+                    if matches!(entry, Entry::Absent) {
+                        entries.retain(|other, _| !Path::new(other).starts_with(&path));
+                    }
+                    entries.insert(path, entry);
+                }
             }
         }
         kept.save()
@@ -117,8 +143,10 @@ impl Broker {
         let is_handed_on = self.deployer.manifest.access.project == Some(ProjectReach::InPlace)
             && self.held.mirrored == ["."];
         let above = entries.keys().chain(downloaded).flat_map(|path| parents(path));
-        let own =
-            entries.iter().filter(|(_, it)| matches!(it, Entry::Folder)).map(|(path, _)| &**path);
+        let own = entries
+            .iter()
+            .filter(|(_, it)| matches!(it, Entry::Folder(_)))
+            .map(|(path, _)| &**path);
         let real: BTreeSet<_> = above.chain(own).chain(["."]).map(str::to_owned).collect();
         let mut waiting: Vec<_> =
             real.iter().filter(|it| !Path::new(it).starts_with(HOME)).cloned().collect();
@@ -138,14 +166,27 @@ impl Broker {
                     continue;
                 }
                 // No one link shows both an earlier stage's folder and the project's.
-                if is_on_the_way || folders > 1 {
+                if let Some((_, Left::Link(target))) = self.sources.left_at(&path) {
+                    entries.insert(path, Entry::Link(target));
+                } else if is_on_the_way || folders > 1 {
                     waiting.push(path.clone());
-                    entries.insert(path, Entry::Folder);
+                    let mode = self.sources.origin(&path).metadata().ok().map(|it| it.mode());
+                    entries.insert(path, Entry::Folder(mode));
                 } else {
                     entries.insert(path.clone(), Entry::Link(self.sources.origin(&path)));
                 }
             }
         }
+    }
+
+    fn other_states(&self) -> Vec<(PathBuf, PathBuf)> {
+        let (deployment, own) = (&self.inputs.deployment, &self.inputs.stage().source);
+        let others = deployment.stages.iter().filter(|stage| stage.source != *own);
+        let states = others.filter_map(|stage| {
+            let state = self.host.layout.tool_state(&deployment.name, &stage.name);
+            Some((as_prefix(stage.source.as_ref()?), state))
+        });
+        states.collect()
     }
 
     /// For the supervisor of a tool that runs in the built folder.
@@ -168,6 +209,13 @@ impl Broker {
             program_folders: cofferdam_exec::program_folders(self.grant.search_path()),
             watched: self.grant.outside.paths().cloned().collect(),
             read_no_source: self.grant.read_no_source().cloned().collect(),
+            homes: self
+                .host
+                .ambient
+                .path("HOME")
+                .map(|theirs| (self.stage_folder.join(HOME), theirs)),
+            tools_own: self.grant.tools_own().cloned().collect(),
+            states: self.other_states(),
             unreviewed: self.unreviewed.iter().map(PathBuf::from).collect(),
             scratch: (
                 self.stage_folder.join(self.working_folder()).components().collect(),

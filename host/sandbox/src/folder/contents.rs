@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::{self, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use cofferdam_exec::Stamp;
 use cofferdam_model::Step;
@@ -20,6 +20,8 @@ pub struct Contents {
     /// Those of them that a tool may write over, each with its stamp if it is a file. The rest
     /// are generated, and so are made anew.
     pub writable: BTreeMap<String, Option<Stamp>>,
+    /// Those of them that are links, but no stand-ins.
+    pub links: BTreeMap<String, PathBuf>,
     /// The files that cacheable steps wrote. Those steps can write them again.
     pub downloaded: BTreeSet<String>,
     /// The paths that the deployer asked to have mirrored.

@@ -12,7 +12,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::io;
 use std::path::{Path, PathBuf};
 
-use cap_std::fs::{Dir, Metadata, MetadataExt, OpenOptions, OpenOptionsExt};
+use cap_std::fs::{
+    Dir, Metadata, MetadataExt, OpenOptions, OpenOptionsExt, Permissions, PermissionsExt,
+};
 use cofferdam_exec::Stamp;
 
 pub use contents::Cached;
@@ -26,13 +28,16 @@ use contents::Contents;
 pub const HOME: &str = ".home";
 
 pub enum Entry {
-    Folder,
+    /// With its mode, if that matters.
+    Folder(Option<u32>),
     /// One of the operator's files.
     Source(PlacedFile),
     Generated(PlacedFile),
     /// What a tool wrote earlier, and where that is kept.
     Kept(PathBuf),
     Link(PathBuf),
+    /// What a tool has removed.
+    Absent,
 }
 
 pub struct StageFolder {
@@ -48,7 +53,12 @@ pub fn journal_of(folder: &Path) -> PathBuf {
 }
 
 fn stamp(file: &Metadata) -> Stamp {
-    Stamp(file.mtime(), file.mtime_nsec())
+    Stamp(file.mtime(), file.mtime_nsec(), file.mode())
+}
+
+/// The host must be able to fill and clear a folder.
+fn usable(mode: u32) -> u32 {
+    mode & 0o777 | 0o700
 }
 
 impl StageFolder {
@@ -113,12 +123,21 @@ impl StageFolder {
         for (path, entry) in entries {
             match entry {
                 Entry::Generated(_) => None,
-                Entry::Folder | Entry::Link(_) => writable.insert(path.clone(), None),
+                Entry::Folder(_) | Entry::Link(_) | Entry::Absent => {
+                    writable.insert(path.clone(), None)
+                }
                 _ => writable.insert(path.clone(), Some(stamp(&self.dir.symlink_metadata(path)?))),
             };
         }
         self.change(|contents| {
             (contents.placed, contents.writable) = (entries.keys().cloned().collect(), writable);
+            let links = entries.iter().filter_map(|(path, entry)| match entry {
+                Entry::Link(target) if !target.is_absolute() || !target.ends_with(path) => {
+                    Some((path.clone(), target.clone()))
+                }
+                _ => None,
+            });
+            contents.links = links.collect();
             contents.mirrored = mirrored.to_vec();
         })?;
         Ok(hasher.finalize())
@@ -136,7 +155,10 @@ impl StageFolder {
             above.all(|it| self.dir.symlink_metadata(it).is_ok_and(|found| found.is_dir()));
         let found = self.dir.symlink_metadata(path).ok().filter(|_| is_direct);
         Ok(match entry {
-            Entry::Folder => found.is_some_and(|found| found.is_dir()),
+            Entry::Folder(mode) => found.is_some_and(|found| {
+                found.is_dir() && mode.is_none_or(|mode| found.mode() & 0o777 == usable(mode))
+            }),
+            Entry::Absent => found.is_none(),
             Entry::Link(target) => {
                 is_direct && self.dir.read_link_contents(path).is_ok_and(|it| it == *target)
             }
@@ -160,13 +182,16 @@ impl StageFolder {
 
     /// Nothing is written through: a tool may have left a link here, hard or soft.
     fn place(&self, path: &str, entry: &Entry) -> io::Result<()> {
-        if let Entry::Folder = entry {
-            return self.make_folder(Path::new(path));
+        if let Entry::Folder(mode) = entry {
+            self.make_folder(Path::new(path))?;
+            return mode.map_or(Ok(()), |it| {
+                self.dir.set_permissions(path, Permissions::from_mode(usable(it)))
+            });
         }
         self.make_folder(Path::new(path).parent().unwrap_or(Path::new("")))?;
         self.clear(path)?;
         match entry {
-            Entry::Folder => Ok(()),
+            Entry::Folder(_) | Entry::Absent => Ok(()),
             Entry::Link(target) => self.dir.symlink_contents(target, path),
             Entry::Kept(file) => Ok(rustix::fs::linkat(
                 rustix::fs::CWD,
@@ -236,7 +261,7 @@ impl Placed {
         let StageFolder { dir, contents, .. } = StageFolder::open(path)?;
         let mut placed = Self { files: BTreeMap::new(), linked: Vec::new() };
         for name in contents.placed {
-            let found = dir.symlink_metadata(&name)?;
+            let Ok(found) = dir.symlink_metadata(&name) else { continue };
             let is_within = |root: &String| root == "." || Path::new(&name).starts_with(root);
             if found.is_file() {
                 placed.files.insert(name.clone(), PlacedFile::Copy(path.join(name)));

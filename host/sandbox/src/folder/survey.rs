@@ -43,6 +43,28 @@ impl StageFolder {
                 }
                 if depth.is_some() {
                     survey.tools_own.insert(path);
+                } else if kind.is_dir() || kind.is_symlink() {
+                    let is_stand_in = || {
+                        self.dir
+                            .read_link_contents(&path)
+                            .is_ok_and(|it| it.is_absolute() && it.ends_with(&path))
+                    };
+                    let is_ours = path == HOME
+                        || filled.contains_key(Path::new(&path))
+                        || contents.downloaded.iter().any(|it| Path::new(it).starts_with(&path))
+                        || (kind.is_dir()
+                            && contents
+                                .placed
+                                .range(path.clone()..)
+                                .take_while(|it| it.starts_with(&path))
+                                .any(|it| Path::new(it).starts_with(&path)))
+                        || (kind.is_symlink()
+                            && (is_stand_in()
+                                || contents.links.get(&path)
+                                    == self.dir.read_link_contents(&path).ok().as_ref()));
+                    if !is_ours {
+                        survey.written.insert(path, stamp(&entry.metadata()?));
+                    }
                 } else if kind.is_file() && !contents.downloaded.contains(&path) {
                     let (now, placed) = (stamp(&entry.metadata()?), contents.writable.get(&path));
                     let is_ours = (placed.is_none() && contents.placed.contains(&path))
@@ -68,7 +90,10 @@ impl StageFolder {
             kept.keep(&self.dir, path, audience, &over)?;
         }
         kept.save()?;
+        let link = |path: &String| Some((path.clone(), self.dir.read_link_contents(path).ok()?));
+        let links = Vec::from_iter(written.keys().filter_map(link));
         self.change(|contents| {
+            contents.links.extend(links);
             contents.placed.extend(written.keys().cloned());
             contents.writable.extend(written.into_iter().map(|(path, now)| (path, Some(now))));
         })
@@ -77,7 +102,7 @@ impl StageFolder {
     /// Only for a folder that this run has built, since the operator may clear one between runs.
     pub fn forget_removed(&self, kept: &mut Kept) {
         let is_removed = |path: &&String| {
-            self.contents.placed.contains(*path) && self.dir.symlink_metadata(path).is_err()
+            self.contents.placed.contains(*path) && !self.has(path) && !kept.is_removal(path)
         };
         let removed: Vec<_> =
             kept.files().map(|(path, _)| path).filter(is_removed).cloned().collect();

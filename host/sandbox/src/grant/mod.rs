@@ -189,16 +189,21 @@ impl Grant {
         self.presets.iter().flat_map(|name| &PRESETS[name].read_no_source)
     }
 
+    pub fn tools_own(&self) -> impl Iterator<Item = &String> {
+        self.presets.iter().flat_map(|name| &PRESETS[name].tools_own)
+    }
+
     fn link_home(&mut self) {
         let Some(home) = self.ambient.path("HOME") else { return };
-        let granted: BTreeSet<_> = self.read.iter().chain(&self.write).collect();
-        for path in granted {
+        let mut granted: BTreeSet<_> = self.read.iter().chain(&self.write).cloned().collect();
+        if granted.iter().any(|path| home.starts_with(path)) {
+            granted
+                .extend(home.read_dir().into_iter().flatten().flatten().map(|entry| entry.path()));
+        }
+        for path in &granted {
             let is_covered = self.home_links.iter().any(|(_, linked)| path.starts_with(linked));
             let below = path.strip_prefix(&home).ok().and_then(|below| below.to_str());
-            // Tools look for their settings among the home's dot files; the rest they are told of.
-            if let Some(below) = below
-                .filter(|it| it.starts_with('.') && crate::sources::is_plain(it) && !is_covered)
-            {
+            if let Some(below) = below.filter(|it| crate::sources::is_plain(it) && !is_covered) {
                 self.home_links.push((below.to_owned(), path.clone()));
             }
         }

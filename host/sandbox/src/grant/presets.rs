@@ -28,6 +28,7 @@ pub struct Preset {
     pub helpers: Vec<String>,
     pub programs: Vec<String>,
     pub read_no_source: Vec<String>,
+    pub tools_own: Vec<String>,
     pub signs: Vec<String>,
 }
 

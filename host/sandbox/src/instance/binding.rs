@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 use wasmtime::StoreLimitsBuilder;
 
 use crate::broker::{Broker, Current, Held};
-use crate::folder::Audience;
+use crate::folder::{Audience, Kept};
 use crate::grant::Grant;
 use crate::inputs::{Inputs, Upstream};
 use crate::manifest::ProjectReach;
@@ -117,13 +117,23 @@ impl Binding {
         }
     }
 
-    fn inputs(&self, grant: &Grant, access_key: &str) -> Inputs {
+    fn inputs(&self, grant: &Grant, access_key: &str, layers: &[Layer]) -> Inputs {
         let Self { host, deployer, deployment, settings: operator, .. } = self;
         let stage = &self.stage;
         let path = |path: PathBuf| Value::from(path.to_string_lossy().as_ref());
         let granted_secrets = deployer.granted_secrets(deployment, stage, operator);
         let withheld = deployment.secrets.keys().filter(|name| !granted_secrets.contains(*name));
         let siblings = deployment.stages.iter().filter(|other| other.deployer == stage.deployer);
+        let mut left_upstream = BTreeSet::new();
+        for layer in layers.iter().filter(|it| it.is_shown) {
+            let kept = Kept::open(&host.layout.kept(&deployment.name, &layer.stage));
+            let files = kept
+                .iter()
+                .flat_map(Kept::files)
+                .filter(|(_, file)| file.starts_with(&layer.folder));
+            left_upstream
+                .extend(files.filter(|(_, file)| !file.is_dir()).map(|(path, _)| path.clone()));
+        }
         let run = Value::map([
             ("command", self.command.into()),
             ("is_ahead", self.is_ahead.into()),
@@ -136,6 +146,7 @@ impl Binding {
                 "state_folder",
                 path(host.layout.tool_state(&deployment.name, deployer.state_owner(stage))),
             ),
+            ("left_upstream", left_upstream.into_iter().map(Value::from).collect()),
             ("stages", (siblings.count() as u64).into()),
             ("withheld_secrets", withheld.map(String::as_str).collect()),
         ]);
@@ -206,13 +217,13 @@ impl Binding {
         let stage_folder = host.layout.stage_folder(&deployment.name, &stage.name);
         let state_folder = host.layout.tool_state(&deployment.name, deployer.state_owner(stage));
 
-        let inputs = self.inputs(&grant, access_key);
+        let layers = self.layers();
+        let inputs = self.inputs(&grant, access_key, &layers);
         let reach = if deployer.manifest.access.project.is_some() {
             vec![".".to_owned()]
         } else {
             own_sources(stage)
         };
-        let layers = self.layers();
         let shown = layers.iter().filter(|it| it.is_shown).map(|it| it.folder.clone()).collect();
         let mut held = Held::default();
         held.handles.set_max_capacity(limits::HANDLES);

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::io;
+use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 
 use cofferdam_exec::LARGE_FILE;
@@ -18,7 +19,7 @@ impl Instance {
     pub fn build(&mut self) -> Stepped<()> {
         let mut entries = self.entries()?;
         let broker = self.store.data();
-        entries.insert(HOME.to_owned(), Entry::Folder);
+        entries.insert(HOME.to_owned(), Entry::Folder(None));
         let links = broker.grant.home_links.iter();
         entries.extend(
             links.map(|(below, target)| (format!("{HOME}/{below}"), Entry::Link(target.clone()))),
@@ -37,6 +38,7 @@ impl Instance {
         broker.add_stand_ins(&mut entries, folder.downloaded());
         let digest = folder.sync(&entries, &broker.held.mirrored)?;
         self.built = Some((folder, digest));
+        self.store.data_mut().held.placed = entries.into_keys().collect();
         Ok(())
     }
 
@@ -48,6 +50,7 @@ impl Instance {
         };
         let mut kept = Kept::open(&broker.kept_folder())?;
         folder.forget_removed(&mut kept);
+        broker.keep_removals(folder, &mut kept)?;
         broker.keep_written(folder, &mut kept)
     }
 
@@ -87,7 +90,7 @@ impl Instance {
                 || (is_large(&source.real) && broker.sources.origin(path).exists());
             let entry = match source.is_folder {
                 _ if is_linked => continue,
-                true => Entry::Folder,
+                true => Entry::Folder(Some(fs_err::metadata(&source.real)?.mode())),
                 false => Entry::Source(broker.copy_of(path, &source.real)?),
             };
             entries.insert(path.clone(), entry);

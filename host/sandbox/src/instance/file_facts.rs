@@ -1,5 +1,6 @@
 //! What the project's files are now, as far as a stage's use of them could tell.
 
+use std::ffi::OsStr;
 use std::fmt::Write;
 use std::fs::Metadata;
 use std::io;
@@ -12,7 +13,7 @@ use serde_json::{Value as Json, json};
 
 use crate::broker::Broker;
 use crate::folder::hash_of;
-use crate::sources::{Extent, is_plain, walk};
+use crate::sources::{Extent, Left, child, is_plain, left_at, walk};
 use crate::{Fact, Purpose};
 
 fn changed_at(found: &Metadata) -> SystemTime {
@@ -27,14 +28,42 @@ pub(super) fn identity(program: &Path) -> Option<Json> {
 }
 
 impl Broker {
-    /// The earlier stage that writes this file, and may yet write it anew.
-    pub(super) fn awaited_writer(&self, path: &str) -> Option<&str> {
+    /// The earlier stage that is yet to be applied, and may then change what this use finds.
+    pub(super) fn awaited_writer(&self, path: &str, how: Use) -> Option<&str> {
         let has_kept = |stage: &str| {
-            Path::new(path).is_relative()
-                && self.layers.iter().any(|it| it.stage == stage && it.folder.join(path).is_file())
+            let layers = self.layers.iter().filter(|it| it.stage == stage);
+            let mut left = layers.filter_map(|it| left_at(&it.folder, Path::new(path)));
+            left.any(|it| it != Left::Folder || (how == Use::Listed && !self.is_own_source(path)))
         };
         let mut unsettled = self.inputs.upstream.all().iter().filter(|it| it.may_be_applied);
-        unsettled.find(|it| it.wrote.contains(path) || has_kept(&it.stage)).map(|it| &*it.stage)
+        let writer = unsettled.find(|it| {
+            it.wrote.contains(path)
+                || has_kept(&it.stage)
+                || (!it.stage.contains('/') && self.is_still_to_come(path, how))
+        });
+        writer.map(|it| &*it.stage)
+    }
+
+    fn is_own_source(&self, path: &str) -> bool {
+        self.held.mirrored.iter().any(|source| source == "." || Path::new(path).starts_with(source))
+    }
+
+    /// Whether the stage found nothing where it looked, outside its own sources. That is how it
+    /// finds a file that no stage has written before. A search for a tool's settings is no sign.
+    fn is_still_to_come(&self, path: &str, how: Use) -> bool {
+        let is_hidden = |name: &OsStr| name.as_encoded_bytes().starts_with(b".");
+        let is_search = || {
+            let (source, name) = (self.working_folder(), path.rsplit('/').next().unwrap_or(path));
+            self.held.observed.used.iter().any(|(it, _)| *it == child(source, name))
+        };
+        let is_empty = || match how {
+            Use::Listed => self.sources.names(path).keys().all(|name| is_hidden(name)),
+            _ => !self.sources.origin(path).exists() && !self.held.placed.contains(path),
+        };
+        !self.is_own_source(path)
+            && !Path::new(path).iter().any(is_hidden)
+            && is_empty()
+            && !is_search()
     }
 
     /// One that has changed `since` may have been read either way.
@@ -57,7 +86,7 @@ impl Broker {
         // A folder that is only passed through may well gain an entry meanwhile.
         let is_passed = how == Use::Probed && origin.is_dir();
         let is_edited = !is_passed && nearest.is_some_and(|it| changed_at(&it) >= since);
-        if is_edited || self.awaited_writer(path).is_some() {
+        if is_edited || self.awaited_writer(path, how).is_some() {
             Fact::Unknown
         } else {
             fact.unwrap_or(Fact::Unknown)
@@ -81,6 +110,9 @@ impl Broker {
     fn local_fact(&self, path: &str, origin: &Path, how: Use) -> io::Result<Fact> {
         let link = origin.read_link().unwrap_or_default();
         let fact = match origin.metadata() {
+            _ if matches!(self.sources.left_at(path), Some((_, Left::Link(_) | Left::Removed))) => {
+                "left".to_owned()
+            }
             _ if how == Use::Listed => {
                 let copied = self
                     .held

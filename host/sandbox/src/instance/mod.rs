@@ -13,6 +13,7 @@ mod propose;
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::{Duration, SystemTime};
 
+use cofferdam_exec::Use;
 use cofferdam_model::{Step, Value};
 use cofferdam_value::Plain;
 use indexmap::IndexMap;
@@ -192,9 +193,15 @@ impl Instance {
     pub fn plan(&mut self) -> Stepped<Plan> {
         let planned = self.call(Step::Plan, |guest, store| guest.call_make_plan(store), plan)?;
         let broker = self.store.data();
-        let read = broker.held.observed.reads();
-        let awaited =
-            read.filter_map(|path| Some(format!("{}'s {path}", broker.awaited_writer(path)?)));
+        // One that cannot tell makes no claim about what it did not find.
+        let claims = !matches!(planned.verdict, Verdict::CannotTell);
+        let used = broker.held.observed.all().filter(|(path, how)| {
+            claims || (*how == Use::Read && broker.sources.origin(path).exists())
+        });
+        let awaited = used.filter_map(|(path, how)| {
+            Some(format!("{}'s {path}", broker.awaited_writer(path, *how)?))
+        });
+        let awaited = BTreeSet::from_iter(awaited);
         match Vec::from_iter(awaited) {
             awaited if awaited.is_empty() => Ok(planned),
             awaited => Err(StepError::Waiting(awaited)),

@@ -1,6 +1,7 @@
 //! The operator's files, as one stage may see them.
 
 mod ignored;
+mod layers;
 mod walk;
 
 use std::collections::BTreeMap;
@@ -11,6 +12,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use ignored::Ignored;
+pub use layers::{Left, left_at};
 pub use walk::{Extent, StateFiles, walk};
 
 use crate::bindings::{Decision, Error, Problem};
@@ -74,8 +76,11 @@ impl Sources {
             return Err(Error::denied(format!("`{path}` is not among this stage's sources")));
         }
         let origin = self.origin(path);
-        if self.layers.iter().any(|layer| origin.starts_with(layer)) {
-            return Ok(Some(Source { is_folder: origin.is_dir(), real: origin }));
+        if let Some((_, left)) = self.left_at(path) {
+            let is_folder = left == Left::Folder;
+            return Ok(
+                (is_folder || left == Left::File).then_some(Source { is_folder, real: origin })
+            );
         }
         let real = match origin.canonicalize() {
             Ok(real) => real,
@@ -136,30 +141,37 @@ impl Sources {
                 .any(|it| it.matches(name))
     }
 
-    /// The earlier stages' files, the latest first, and then the project.
-    fn origins(&self) -> impl Iterator<Item = &PathBuf> {
-        self.layers.iter().chain([&self.root])
+    /// The latest of the earlier stages to have done something at a path, and what it left there.
+    pub fn left_at(&self, path: &str) -> Option<(&Path, Left)> {
+        let mut all =
+            self.layers.iter().filter_map(|it| Some((&**it, left_at(it, Path::new(path))?)));
+        all.next().filter(|(_, left)| *left != Left::Folder || !self.root.join(path).is_dir())
     }
 
     /// Where the stage finds a path, whether or not it may have it.
     pub fn origin(&self, path: &str) -> PathBuf {
-        let in_project = self.root.join(path);
-        let mut in_layers = self.layers.iter().map(|layer| layer.join(path));
-        let is_found = |it: &PathBuf| it.is_file() || (it.is_dir() && !in_project.is_dir());
-        in_layers.find(is_found).unwrap_or(in_project)
+        self.left_at(path).map_or(&*self.root, |(layer, _)| layer).join(path)
     }
 
     /// The names in a folder, each with how many origins have a folder of that name.
     pub fn names(&self, folder: &str) -> BTreeMap<OsString, usize> {
         let mut names = BTreeMap::new();
-        let entries = self.origins().flat_map(|origin| std::fs::read_dir(origin.join(folder)));
-        for entry in entries.flatten().flatten() {
-            let is_folder = entry
-                .file_type()
-                .is_ok_and(|it| it.is_dir() || (it.is_symlink() && entry.path().is_dir()));
-            *names.entry(entry.file_name()).or_default() += usize::from(is_folder);
+        let has_folder = |layer: &&PathBuf| left_at(layer, Path::new(folder)) == Some(Left::Folder);
+        for origin in self.layers.iter().filter(has_folder).chain([&self.root]) {
+            for entry in std::fs::read_dir(origin.join(folder)).into_iter().flatten().flatten() {
+                let is_folder = entry.file_type().is_ok_and(|it| {
+                    it.is_dir()
+                        || (it.is_symlink() && *origin == self.root && entry.path().is_dir())
+                });
+                *names.entry(entry.file_name()).or_default() += usize::from(is_folder);
+            }
         }
-        names.retain(|name, _| !self.is_left_out(&name.to_string_lossy()));
+        names.retain(|name, _| {
+            let name = name.to_string_lossy();
+            let is_removed =
+                || matches!(self.left_at(&child(folder, &name)), Some((_, Left::Removed)));
+            !self.is_left_out(&name) && (self.layers.is_empty() || !is_removed())
+        });
         names
     }
 

@@ -3,19 +3,33 @@
 #[cfg(test)]
 mod tests;
 
+use std::fmt;
 use std::io;
 use std::path::{Path, PathBuf};
 
 use cofferdam_model::{Deployment, Diagnostic, Project, Stage};
-use cofferdam_sandbox::Layout;
+use cofferdam_sandbox::{Kept, Layout};
 
 use crate::ledger::{Ledger, Record, Target};
 
-/// Local state whose stage is no longer in the documents.
+/// Local state, or written files, whose stage is no longer in the documents.
 pub struct Orphan {
     pub deployment: String,
     pub stage: String,
     pub record: Record,
+}
+
+impl Orphan {
+    /// As `STAGE` or `DEPLOYMENT/STAGE`.
+    pub fn is_called(&self, name: &str) -> bool {
+        name == self.stage || name == self.to_string()
+    }
+}
+
+impl fmt::Display for Orphan {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}/{}", self.deployment, self.stage)
+    }
 }
 
 /// Those that a stage of this deployment could have left, before it or the deployment was renamed.
@@ -37,10 +51,14 @@ pub fn orphans(
                 continue;
             }
             let record = ledger.record(&owner, &stage)?;
-            if let Some(Target::Local { file }) = &record.target
-                && record.is_live()
-                && has_content(&layout.tool_state(&owner, &stage).join(file))
-            {
+            let has_left_something = match &record.target {
+                Some(Target::Local { file }) => {
+                    has_content(&layout.tool_state(&owner, &stage).join(file))
+                }
+                Some(Target::Remote { .. }) => false,
+                None => Kept::open(&layout.kept(&owner, &stage))?.has_files(),
+            };
+            if record.is_live() && has_left_something {
                 orphans.push(Orphan { deployment: owner.clone(), stage, record });
             }
         }
@@ -153,10 +171,7 @@ impl Situation<'_> {
         }
         if let Some(orphan) = self.former_selves().first() {
             let folder = self.layout.stage_state(&orphan.deployment, &orphan.stage);
-            let message = format!(
-                "`{name}` has no state, and `{}/{}` has left some behind",
-                orphan.deployment, orphan.stage
-            );
+            let message = format!("`{name}` has no state, and `{orphan}` has left some behind");
             let hint = format!(
                 "if it was renamed, run {adopt}; if not, put it back and destroy it, or move `{}` away",
                 folder.display()

@@ -8,7 +8,8 @@ use libc::*;
 
 use super::named_file;
 use super::notification::Call;
-use crate::observer::Intent::{self, List, Probe, Read, Write};
+use crate::observer::Intent::{self, List, Move, Probe, Read, Remove, Write};
+use crate::observer::Start;
 
 /// Which arguments name the file.
 #[derive(Clone, Copy)]
@@ -48,13 +49,13 @@ const CALLS: &[(c_long, Name, Kind)] = &[
     (SYS_getdents64, Descriptor, Always(List, false)),
     (SYS_mkdirat, At(0), Always(Write, false)),
     (SYS_mknodat, At(0), Always(Write, false)),
-    (SYS_unlinkat, At(0), Always(Write, false)),
+    (SYS_unlinkat, At(0), Always(Remove, false)),
     (SYS_symlinkat, At(1), Always(Write, false)),
     (SYS_linkat, At(0), Always(Read, false)),
     (SYS_linkat, At(2), Always(Write, false)),
-    (SYS_renameat2, At(0), Always(Read, false)),
+    (SYS_renameat2, At(0), Always(Move, false)),
     (SYS_renameat2, At(2), Always(Write, false)),
-    (SYS_renameat, At(0), Always(Read, false)),
+    (SYS_renameat, At(0), Always(Move, false)),
     (SYS_renameat, At(2), Always(Write, false)),
     (SYS_truncate, Path(0), Always(Write, true)),
     (SYS_fchmodat, At(0), Always(Write, true)),
@@ -72,12 +73,12 @@ const OLDER_CALLS: &[(c_long, Name, Kind)] = &[
     (SYS_getdents, Descriptor, Always(List, false)),
     (SYS_creat, Path(0), Always(Write, true)),
     (SYS_mkdir, Path(0), Always(Write, false)),
-    (SYS_rmdir, Path(0), Always(Write, false)),
-    (SYS_unlink, Path(0), Always(Write, false)),
+    (SYS_rmdir, Path(0), Always(Remove, false)),
+    (SYS_unlink, Path(0), Always(Remove, false)),
     (SYS_symlink, Path(1), Always(Write, false)),
     (SYS_link, Path(0), Always(Read, false)),
     (SYS_link, Path(1), Always(Write, false)),
-    (SYS_rename, Path(0), Always(Read, false)),
+    (SYS_rename, Path(0), Always(Move, false)),
     (SYS_rename, Path(1), Always(Write, false)),
     (SYS_chmod, Path(0), Always(Write, true)),
     (SYS_chown, Path(0), Always(Write, true)),
@@ -96,14 +97,14 @@ pub struct Named {
     pub path: PathBuf,
     pub intent: Intent,
     pub follows_link: bool,
-    pub is_from_folder: bool,
+    pub start: Start,
 }
 
 /// A path that cannot be read from the caller's memory is left out.
 pub fn named(call: &Call) -> Vec<Named> {
     let (arguments, mut all) = (call.arguments(), Vec::new());
     for &(_, name, kind) in CALLS.iter().chain(OLDER_CALLS).filter(|it| it.0 == call.number()) {
-        let Some((path, is_from_folder)) = path(call, name) else { continue };
+        let Some((path, start)) = path(call, name) else { continue };
         let flags = |index: usize| arguments[index] as c_int;
         let (intents, follows_link) = match kind {
             Always(intent, follows) => ([Some(intent), None], follows),
@@ -114,7 +115,7 @@ pub fn named(call: &Call) -> Vec<Named> {
                 opening(how.try_into().map_or(0, c_int::from_le_bytes))
             }
         };
-        let each = |intent| Named { path: path.clone(), intent, follows_link, is_from_folder };
+        let each = |intent| Named { path: path.clone(), intent, follows_link, start };
         all.extend(intents.into_iter().flatten().map(each));
     }
     all
@@ -139,19 +140,19 @@ fn opening(flags: c_int) -> ([Option<Intent>; 2], bool) {
     (intents, flags & O_NOFOLLOW == 0)
 }
 
-/// With whether it starts at an open folder.
-fn path(call: &Call, name: Name) -> Option<(PathBuf, bool)> {
+fn path(call: &Call, name: Name) -> Option<(PathBuf, Start)> {
     let arguments = call.arguments();
     let place = |folder| named_file::callers(call, folder).read_link().ok();
     let (folder, address) = match name {
-        Descriptor => return Some((place(arguments[0] as c_int)?, true)),
+        Descriptor => return Some((place(arguments[0] as c_int)?, Start::OpenFolder)),
         Path(index) => (AT_FDCWD, arguments[index]),
         At(index) => (arguments[index] as c_int, arguments[index + 1]),
     };
     let path = PathBuf::from(OsString::from_vec(call.peek_string(address)?));
     match path.is_absolute() {
-        true => Some((path, false)),
+        true => Some((path, Start::Root)),
         false if path.as_os_str().is_empty() => None,
-        false => Some((place(folder)?.join(path), folder != AT_FDCWD)),
+        false if folder == AT_FDCWD => Some((place(folder)?.join(path), Start::WorkingFolder)),
+        false => Some((place(folder)?.join(path), Start::OpenFolder)),
     }
 }

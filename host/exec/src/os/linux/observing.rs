@@ -88,12 +88,12 @@ impl Sieve {
         if named.is_empty() && self.tool.is_some() && self.is_hidden(call) {
             self.has_missed_calls.store(true, Ordering::Relaxed);
         }
-        for Named { path, intent, follows_link, is_from_folder } in named {
+        for Named { path, intent, follows_link, start } in named {
             if self.tool.is_none() || self.is_elsewhere(&path) {
                 continue;
             }
             let is_by_tool = self.is_tools(call.thread());
-            let touch = Touch { path, intent, follows_link, is_from_folder, is_by_tool };
+            let touch = Touch { path, intent, follows_link, start, is_by_tool };
             if self.seen.contains(&touch) {
                 continue;
             }
