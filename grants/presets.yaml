@@ -8,6 +8,7 @@
 #   in_place those of the project that a stage's folder leaves out, since the tool knows them by their real path
 #   write    the same, to write; for a socket, to connect
 #   follow   keys, in the files under `read`, whose values are more paths to read
+#   beside   endings that make of such a path another, which the tool reads along with it
 #   run      keys there, or `$NAME`s, whose values are command lines. Their programs can be run
 #   helpers  programs on `PATH` that can be run
 #   signs    text that shows the preset is needed: in a stage's sources and settings, the paths of
@@ -165,6 +166,7 @@ ssh:
   read: [~/.ssh, ~/.ssh/config, ~$USER/.ssh, ~$USER/.ssh/config]
   write: [$SSH_AUTH_SOCK]
   follow: [IdentityFile, CertificateFile, UserKnownHostsFile, Include]
+  beside: [.pub, -cert.pub]
   run: [ProxyCommand]
   signs: ["ssh://", git@, "ssh ", "scp ", "rsync ", remote-exec, "(publickey", "Host key verification failed"]
 

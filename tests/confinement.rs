@@ -15,12 +15,12 @@ fn running(script: &str) -> Project {
 fn a_script_reads_the_project_but_for_its_secrets_and_other_stages() {
     let project = running(
         r#"cd "$WORK_PATH"
-        for file in notes.txt .cofferdam/build/app/other/scripts/other.txt .cofferdam/state/.key ../home/private; do
+        for file in notes.txt .cofferdam/build/app/other/scripts/other.txt .cofferdam/state/.key ../home/.private; do
           cat "$file" >/dev/null 2>&1 && echo "read $file"
         done
         touch new.txt 2>/dev/null && echo wrote; echo end"#,
     );
-    project.write("notes.txt", "").write(".env", "A=1").write("../home/private", "");
+    project.write("notes.txt", "").write(".env", "A=1").write("../home/.private", "");
     std::os::unix::fs::symlink(".env", project.root.join("linked")).unwrap();
     project.ok("deploy --yes").says("[a] read notes.txt\n[a] end");
     for file in [".env", "linked"] {

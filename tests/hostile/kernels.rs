@@ -40,7 +40,7 @@ fn grants_hold_on_every_landlock(user: Option<u32>) {
     }
     let mut other = as_user(&project, "cat").stdin(Stdio::piped()).spawn().unwrap();
     let attempts = [
-        r#"cat "$ROOT/../home/private""#,
+        r#"cat "$ROOT/../home/.private""#,
         r#"chmod 777 "$ROOT/private.yaml""#,
         r#"perl -e 'truncate shift, 0 or die "$!\n"' "$ROOT/private.yaml""#,
         &format!("kill -0 {}", other.id()),

@@ -54,7 +54,8 @@ fn offered(manifest: &str) -> Project {
         .write("cofferdam.yaml", "access: {a: {secrets: [PASSWORD]}}\n")
         .write("source/main.txt", "a source")
         .write("private.yaml", "token: not-a-source")
-        .write("../home/private", "not-in-the-project");
+        .write("../home/private", "not-in-the-project")
+        .write("../home/.private", "");
     project.env("PASSWORD", CANARY);
     project
 }

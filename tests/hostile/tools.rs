@@ -28,7 +28,8 @@ fn files_outside_the_stage_need_a_grant() {
         r#"echo >"$ROOT/source/main.txt""#,
         r#"ln -sf "$ROOT/private.yaml" link; cat link"#,
     ];
-    scripts[..2].iter().for_each(|script| _ = project.confining(script).confines());
+    project.confining(scripts[0]).exits(1).says("home/private`, which was withheld");
+    project.confining(scripts[1]).confines();
     project.confining(scripts[2]).exits(1).says("asked for `private.yaml`, which was withheld");
     project.grant("read: [~/private, private.yaml], write: [source]");
     scripts.iter().for_each(|script| _ = project.confining(script).exits(0));

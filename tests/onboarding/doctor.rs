@@ -69,7 +69,7 @@ fn a_file_that_tools_can_write_leads_nowhere() {
         .write("../login.json", &federated);
     project.write("cofferdam.yaml", "access: {a: {presets: [gcp]}}");
     project.env("GOOGLE_APPLICATION_CREDENTIALS", &login.to_string_lossy());
-    project.run("deploy --yes").exits(1).says("Permission denied");
+    project.run("deploy --yes").exits(1).says("private`, which was withheld");
     project.env("GOOGLE_APPLICATION_CREDENTIALS", "../login.json");
     project.ok("deploy --yes").says("[a] token");
 }

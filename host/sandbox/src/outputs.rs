@@ -21,6 +21,8 @@ pub struct Outputs {
     pub may_give_more: bool,
     /// The stage may yet be applied, and then write its files anew.
     pub may_be_applied: bool,
+    /// It has been deployed from this folder, so what it writes is known.
+    pub has_shown_its_files: bool,
     /// The files that it writes in the project itself.
     pub wrote: BTreeSet<String>,
 }

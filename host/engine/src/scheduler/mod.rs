@@ -158,6 +158,7 @@ impl<S: Services> Scheduler<'_, S> {
             values: if may_give_more { Default::default() } else { record.outputs.clone() },
             may_give_more,
             may_be_applied: false,
+            has_shown_its_files: record.is_live(),
             wrote: record.wrote.clone(),
         })
     }

@@ -83,9 +83,11 @@ impl<S: Services> Turn<'_, S> {
             Some(foresight) => self.use_foresight(foresight, deploys)?,
             None => {
                 if self.shows_last_outputs_to(Hook::StageBefore) {
-                    self.consult()?;
+                    // No tool is asked, since it may need what the hook is there to prepare.
+                    self.use_record(true);
                 }
                 self.hook(Hook::StageBefore)?;
+                self.outputs.may_give_more = true;
                 self.with_session(|turn, session| {
                     let status = turn.advance(session)?;
                     if deploys { turn.settle(session).map(|()| status) } else { Ok(status) }

@@ -109,7 +109,11 @@ impl<S: Services> Turn<'_, S> {
     }
 
     pub fn given(&self) -> Arc<Outputs> {
-        Arc::new(Outputs { wrote: self.record.wrote.clone(), ..self.outputs.clone() })
+        Arc::new(Outputs {
+            wrote: self.record.wrote.clone(),
+            has_shown_its_files: self.record.is_live(),
+            ..self.outputs.clone()
+        })
     }
 
     pub fn upstream_and_own(&self) -> Vec<Arc<Outputs>> {

@@ -24,6 +24,7 @@ pub struct Preset {
     pub in_place: Vec<String>,
     pub write: Vec<String>,
     pub follow: Vec<String>,
+    pub beside: Vec<String>,
     pub run: Vec<String>,
     pub helpers: Vec<String>,
     pub programs: Vec<String>,

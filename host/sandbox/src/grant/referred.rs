@@ -15,6 +15,11 @@ impl Grant {
         let (root, home) = (&host.layout.root, host.ambient.path("HOME"));
         let files = self.configuration_files(preset, root);
         let followed = files.iter().flat_map(|file| follow(file, &preset.follow, &self.ambient));
+        let followed = followed.flat_map(|path| {
+            let beside =
+                preset.beside.iter().map(|ending| format!("{}{ending}", path.display()).into());
+            Vec::from_iter(beside.chain([path.clone()]))
+        });
         let mut paths: Vec<_> = followed.filter(|path| path.exists()).collect();
         for (folder, command) in self.helpers(preset, root) {
             let named = helper_paths(&command, &self.ambient, &folder);

@@ -124,8 +124,10 @@ impl Binding {
         let granted_secrets = deployer.granted_secrets(deployment, stage, operator);
         let withheld = deployment.secrets.keys().filter(|name| !granted_secrets.contains(*name));
         let siblings = deployment.stages.iter().filter(|other| other.deployer == stage.deployer);
+        let has_had_turn =
+            |stage: &str| self.upstream.iter().any(|it| it.stage == stage && !it.may_give_more);
         let mut left_upstream = BTreeSet::new();
-        for layer in layers.iter().filter(|it| it.is_shown) {
+        for layer in layers.iter().filter(|it| it.is_shown && has_had_turn(&it.stage)) {
             let kept = Kept::open(&host.layout.kept(&deployment.name, &layer.stage));
             let files = kept
                 .iter()

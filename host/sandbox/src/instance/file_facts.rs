@@ -36,12 +36,16 @@ impl Broker {
             left.any(|it| it != Left::Folder || (how == Use::Listed && !self.is_own_source(path)))
         };
         let mut unsettled = self.inputs.upstream.all().iter().filter(|it| it.may_be_applied);
-        let writer = unsettled.find(|it| {
-            it.wrote.contains(path)
-                || has_kept(&it.stage)
-                || (!it.stage.contains('/') && self.is_still_to_come(path, how))
-        });
-        writer.map(|it| &*it.stage)
+        unsettled.find(|it| it.wrote.contains(path) || has_kept(&it.stage)).map(|it| &*it.stage)
+    }
+
+    /// The same for what no stage has written yet, but one may: a new one, or one that writes files.
+    pub(super) fn possible_writer(&self, path: &str, how: Use) -> Option<&str> {
+        let writes = |stage: &str| self.layers.iter().any(|it| it.stage == stage);
+        let mut unsettled = self.inputs.upstream.all().iter().filter(|it| it.may_be_applied);
+        let writer = unsettled
+            .find(|it| !it.has_shown_its_files || !it.wrote.is_empty() || writes(&it.stage))?;
+        self.is_still_to_come(path, how).then_some(&writer.stage)
     }
 
     fn is_own_source(&self, path: &str) -> bool {
@@ -86,7 +90,8 @@ impl Broker {
         // A folder that is only passed through may well gain an entry meanwhile.
         let is_passed = how == Use::Probed && origin.is_dir();
         let is_edited = !is_passed && nearest.is_some_and(|it| changed_at(&it) >= since);
-        if is_edited || self.awaited_writer(path, how).is_some() {
+        if is_edited || self.awaited_writer(path, how).or(self.possible_writer(path, how)).is_some()
+        {
             Fact::Unknown
         } else {
             fact.unwrap_or(Fact::Unknown)

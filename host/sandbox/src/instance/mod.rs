@@ -193,15 +193,16 @@ impl Instance {
     pub fn plan(&mut self) -> Stepped<Plan> {
         let planned = self.call(Step::Plan, |guest, store| guest.call_make_plan(store), plan)?;
         let broker = self.store.data();
-        // One that cannot tell makes no claim about what it did not find.
-        let claims = !matches!(planned.verdict, Verdict::CannotTell);
-        let used = broker.held.observed.all().filter(|(path, how)| {
-            claims || (*how == Use::Read && broker.sources.origin(path).exists())
-        });
-        let awaited = used.filter_map(|(path, how)| {
-            Some(format!("{}'s {path}", broker.awaited_writer(path, *how)?))
-        });
-        let awaited = BTreeSet::from_iter(awaited);
+        let is_unchanged = matches!(planned.verdict, Verdict::Unchanged);
+        let writer = |(path, how): &(String, Use)| match is_unchanged {
+            true => {
+                broker.awaited_writer(path, *how).or_else(|| broker.possible_writer(path, *how))
+            }
+            false => broker.awaited_writer(path, *how).filter(|_| *how == Use::Read),
+        };
+        let used = broker.held.observed.all();
+        let awaited =
+            BTreeSet::from_iter(used.filter_map(|it| Some(format!("{}'s {}", writer(it)?, it.0))));
         match Vec::from_iter(awaited) {
             awaited if awaited.is_empty() => Ok(planned),
             awaited => Err(StepError::Waiting(awaited)),
