@@ -2,7 +2,7 @@
 #
 #   grants   what it amounts to, for a review
 #   env      names to pass on; `*` stands for anything
-#   secret   those among them whose values are masked
+#   secret   those among them whose values are masked, beside any whose name says so
 #   target   those among them, and keys in the files under `read`, that say what is deployed to
 #   read     paths to read and run. `$NAME` is the path, or list of paths, in that variable
 #   in_place those of the project that a stage's folder leaves out, since the tool knows them by their real path
@@ -17,6 +17,8 @@
 #            programs that hide their calls, which would otherwise make every file count as read
 #   tools_own
 #            names in `~`, beside the hidden ones, that tools look for as a matter of course
+#   hosts    its vendor's, which join a stage's list of hosts
+#   look_up  more keys of the target, each found in those files by a name that the target has
 #   programs folders of programs, whose installations can be read and run
 #
 # A path below `~` is also linked into the stage's own home. A relative one is in the project.
@@ -77,6 +79,8 @@ terraform:
     - .terraform-version
     - .opentofu-version
   follow: [path]
+  # Providers are downloaded from HashiCorp's own site, or from their releases on GitHub.
+  hosts: [registry.terraform.io, releases.hashicorp.com, registry.opentofu.org, github.com, "*.githubusercontent.com"]
 
 aws:
   grants: can act as you in AWS
@@ -96,6 +100,7 @@ aws:
   follow: [web_identity_token_file, ca_bundle]
   run: [credential_process]
   helpers: [aws]
+  hosts: ["*.amazonaws.com", "*.api.aws", "*.signin.aws.amazon.com"]
   signs:
     ['"aws"', '"aws_', hashicorp/aws, 'backend "s3"', '"s3://', "s3::", amazon.aws., community.aws., boto3,
      "aws ", aws-iam-authenticator, AWS_, "No valid credential sources"]
@@ -115,6 +120,7 @@ azure:
   # `az` keeps its tokens, locks and logs there.
   write: [~/.azure, $AZURE_CONFIG_DIR]
   helpers: [az]
+  hosts: [login.microsoftonline.com, graph.microsoft.com, "*.azure.com", "*.azure.net", "*.core.windows.net"]
   signs: [azurerm, azuread, azapi, azure.azcollection, azure.identity, "az ", "kubelogin ", ARM_, AZURE_]
 
 gcp:
@@ -133,6 +139,7 @@ gcp:
   follow: [file]
   run: [command]
   helpers: [gcloud, gke-gcloud-auth-plugin]
+  hosts: ["*.googleapis.com", accounts.google.com]
   signs:
     ['"google"', '"google-beta"', '"google_', hashicorp/google, 'backend "gcs"', "gcs::", google.cloud, "gcloud ",
      "gsutil ", gke-gcloud-auth-plugin, GOOGLE_, "could not find default credentials"]
@@ -147,6 +154,9 @@ kubernetes:
   write: [~/.kube/cache/oidc-login, ~/.kube/cache/kubelogin]
   follow: [certificate-authority, client-certificate, client-key, tokenFile]
   run: [command]
+  look_up:
+    cluster: {list: contexts, named_by: current-context, pick: /context/cluster}
+    server: {list: clusters, named_by: cluster, pick: /cluster/server}
   signs:
     ['provider "kubernetes"', 'provider "helm"', '"kubernetes_', '"helm_release"', 'backend "kubernetes"',
      kubernetes.core., "kubectl ", "helm ", KUBECONFIG, "cluster unreachable"]
@@ -154,8 +164,8 @@ kubernetes:
 docker:
   grants: reach the Docker socket, which is root on that machine
   env: [DOCKER_HOST, DOCKER_CONTEXT, DOCKER_CONFIG, DOCKER_CERT_PATH, DOCKER_TLS_VERIFY, DOCKER_API_VERSION]
-  target: [DOCKER_HOST, DOCKER_CONTEXT]
-  read: [~/.docker, $DOCKER_CONFIG, $DOCKER_CERT_PATH]
+  target: [DOCKER_HOST, DOCKER_CONTEXT, currentContext]
+  read: [~/.docker, ~/.docker/config.json, $DOCKER_CONFIG, $DOCKER_CONFIG/config.json, $DOCKER_CERT_PATH]
   programs: [~/.docker/cli-plugins, $DOCKER_CONFIG/cli-plugins]
   write: [$DOCKER_HOST, /var/run/docker.sock]
   signs: ['provider "docker"', '"docker_', "docker ", docker.sock]
@@ -186,10 +196,12 @@ github:
   secret: ["*_TOKEN"]
   read: [~/.config/gh, $GH_CONFIG_DIR]
   helpers: [gh]
+  hosts: [github.com, "*.github.com", "*.githubusercontent.com"]
   signs: ['provider "github"', '"github_', "gh ", GH_TOKEN, GITHUB_TOKEN]
 
 github_oidc:
   grants: can get this GitHub Actions job's identity token, for any service that trusts it
   env: [ACTIONS_ID_TOKEN_REQUEST_URL, ACTIONS_ID_TOKEN_REQUEST_TOKEN]
   secret: [ACTIONS_ID_TOKEN_REQUEST_TOKEN]
+  hosts: ["*.actions.githubusercontent.com"]
   signs: [use_oidc, ARM_USE_OIDC, ACTIONS_ID_TOKEN_REQUEST_]

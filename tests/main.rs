@@ -10,6 +10,7 @@ mod carrying_on;
 mod commands;
 mod compose;
 mod confinement;
+mod containment;
 mod editors;
 mod errors;
 mod files;

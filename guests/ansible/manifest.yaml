@@ -190,7 +190,7 @@ commands:
   preview: &preview
     <<: *play
     steps: [plan]
-    args: [*launcher, "{host:state}", "{tool:ansible}", --check, --diff, *inventory, *files, *templates, *variables,
+    args: [*launcher, "{host:state}", "{tool:ansible}", --check, {optional: ["--diff{with_diff:flag}"]}, *inventory, *files, *templates, *variables,
       *playbooks, *role, *tags, *arguments, *given, *become, *check, *diff, *verbose]
   # For a diff that the deployer must edit before it is shown.
   preview-unseen:

@@ -13,7 +13,9 @@ settings:
 
 # A folder for each namespace: its compose file, its `.env` and its modules' `files`.
 writes: ["*/**"]
-access: {presets: [docker], network: true, project: in_place}
+access: {presets: [docker], network: true, project: in_place, env_files: true, does_without_git: true}
+target:
+  DOCKER_CONTEXT: [/settings/docker_context, /platform/deployment/docker_context]
 tools:
   docker: [docker]
 

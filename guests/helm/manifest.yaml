@@ -29,7 +29,9 @@ fixed:
     data:
       id: {{ (lookup "v1" "Namespace" "" "kube-system").metadata.uid | quote }}
 ignore: [.charts]
-access: {presets: [kubernetes, path], network: true, project: mirrored}
+access: {presets: [kubernetes, path], network: true, project: mirrored, sources_are_data: true}
+target:
+  current-context: [/settings/kube_context, /platform/deployment/kube_context]
 tools:
   helm: [helm]
 

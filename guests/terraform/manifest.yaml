@@ -76,14 +76,10 @@ commands:
       - optional: ["-backend-config={backend:data}"]
       - &var_files {repeat: ["-var-file={var_file:source}"]}
       - &variables {optional: ["-var-file={variables:data}"]}
-    env:
-      <<: &env
-        TF_IN_AUTOMATION: "1"
-        TF_WORKSPACE: "{workspace:name}"
-        CHECKPOINT_DISABLE: "1"
-      TF_PLUGIN_CACHE_DIR: "{host:cache}"
-      # With no lock file to check it against, the cache is otherwise never used.
-      TF_PLUGIN_CACHE_MAY_BREAK_DEPENDENCY_LOCK_FILE: "true{unlocked:flag}"
+    env: &env
+      TF_IN_AUTOMATION: "1"
+      TF_WORKSPACE: "{workspace:name}"
+      CHECKPOINT_DISABLE: "1"
     holes:
       <<: &holes
         variables: {file: inputs.tfvars.json}
@@ -112,6 +108,8 @@ commands:
       - *variables
     env: *env
     holes: *holes
+  # For a plan whose old values the deployer must hide before it is shown.
+  plan-unseen: {<<: *plan, capture: &unseen {format: text}}
   show-apply: &show
     tool: terraform
     steps: [plan]
@@ -150,10 +148,11 @@ commands:
     capture: {<<: *planned, is_plan: false}
 
   # The destroy plan has its own file, which `apply` cannot name.
-  plan-destroy:
+  plan-destroy: &plan-destroy
     <<: *plan
     steps: [plan_destroy]
     args: [plan, -destroy, -input=false, -no-color, -detailed-exitcode, *arguments, -out=cofferdam-destroy.tfplan, *var_files, *variables]
+  plan-destroy-unseen: {<<: *plan-destroy, capture: *unseen}
   show-destroy:
     <<: *show
     steps: [plan_destroy]

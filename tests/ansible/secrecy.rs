@@ -60,3 +60,28 @@ fn a_rotated_secret_is_a_change_and_the_old_one_is_not_shown() {
     // As another checkout would rotate it.
     project.write("../out/pw", "pw=third-password\n").ok("plan").never_says("-password");
 }
+
+#[test]
+fn shows_no_secret_current_or_former() {
+    let tasks = "command: {argv: [cat, '{{ out }}/conf']}, failed_when: false, register: held
+                 debug: {var: held}
+                 copy: {content: '{{ password | string }}', dest: '{{ out }}/conf'}";
+    let mut project = super::remote(super::plain().environment(crate::support::ROTATED), tasks);
+    crate::support::hides_every_secret(&mut project, 4, &["out/conf"]);
+}
+
+#[test]
+fn a_plan_shows_nothing_that_the_vault_decrypts() {
+    let project = super::remote(super::plain(), "copy: {src: key, dest: '{{ out }}/key'}");
+    project.write("site/key", "made-up-vaulted").write("site/.vault", "its-password");
+    project.write("site/ansible.cfg", "[defaults]\nvault_password_file = .vault\n");
+    let vault = std::path::Path::new(&super::lab("PYTHON")).with_file_name("ansible-vault");
+    let mut encrypt = project.program(&vault.to_string_lossy());
+    encrypt
+        .args(["encrypt", "key"])
+        .current_dir(project.root.join("site"))
+        .env("LC_ALL", "C.UTF-8");
+    assert!(encrypt.output().unwrap().status.success());
+    project.ok("deploy --yes").never_says("made-up-vaulted");
+    assert_eq!(project.read("../out/key"), "made-up-vaulted");
+}

@@ -169,3 +169,11 @@ fn faults_are_found_before_any_tool_starts() {
     let ran = lab.written("services: {app: {image: $TAG}}").project.run("--json deploy --yes");
     assert_eq!(ran.exits(3).says("`TAG` is not set").starts(), "");
 }
+
+#[test]
+fn shows_no_secret_current_or_former() {
+    let mut lab = Lab::new("compose");
+    lab.environment(crate::support::ROTATED);
+    lab.generated("environment: [{key: PASSWORD, value: '${secret:password}'}]");
+    crate::support::hides_every_secret(&mut lab.project, 6, &[]);
+}

@@ -196,3 +196,15 @@ fn only_what_helm_reads_selects_the_stage() {
     let read = ["chart/values.yaml", "chart/templates/secret.yaml"];
     crate::sources::changes::only_these_select_it(&lab, &read, &["chart/NOTES.md", "README.md"]);
 }
+
+#[test]
+fn shows_no_secret_current_or_former() {
+    let mut lab = super::lab();
+    lab.environment = crate::support::ROTATED.to_owned();
+    lab.write("chart/templates/NOTES.txt", "{{ .Values.password }}");
+    lab.modules(&[(
+        "web",
+        &format!("{LOCAL}, configuration: {{password: '${{secret:password}}'}}"),
+    )]);
+    crate::support::hides_every_secret(&mut lab, 5, &[]);
+}

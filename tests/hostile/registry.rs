@@ -82,3 +82,78 @@ fn a_fresh_checkout_gets_the_pinned_bytes_after_the_tag_has_moved() {
     fresh.ok("deploy --yes").says("plain ran");
     fresh.run("deployer add stranger").exits(5).says("+ $ echo moved");
 }
+
+mod cosign {
+    use super::*;
+
+    /// No public log or service is used.
+    const OFFLINE: &str = "--yes --key ../a.key --use-signing-config=false --tlog-upload=false";
+
+    /// With the key pairs `a` and `b` beside it.
+    fn with_keys() -> Project {
+        let mut project = checkout();
+        project.env("COSIGN_PASSWORD", "");
+        for name in ["a", "b"] {
+            cosign(&project, &format!("generate-key-pair --output-key-prefix ../{name}"));
+        }
+        project
+    }
+
+    fn cosign(project: &Project, args: &str) {
+        output(project, "cosign", &Vec::from_iter(args.split(' ')));
+    }
+
+    #[test]
+    fn a_pushed_deployer_runs_under_limits_that_name_its_signer_or_its_digest() {
+        let project = with_keys();
+        project.write(
+            "stranger.wasm",
+            with_manifest(MISBEHAVING, &format!("{MANIFEST}version: 1.2.0")),
+        );
+        let pushed =
+            project.ok(&format!("deployer push stranger.wasm oci://{}/signed", registry()));
+        let (tagged, artifact) = pushed.json()["reference"]
+            .as_str()
+            .unwrap()
+            .split_once('@')
+            .map(|(a, b)| (a.to_owned(), b.to_owned()))
+            .unwrap();
+        assert!(tagged.ends_with("/signed:1.2.0"));
+        let digest = project.ok(&format!("deployer add {tagged} --yes")).json()["digest"].clone();
+        let under = |deployers: &str| {
+            let limits = format!(
+                "tools: [echo]\nenv: ['*']\nnetwork: [localhost]\ndeployers: [{deployers}]"
+            );
+            project.write("../limits.yaml", limits).run("deploy --yes --limits ../limits.yaml")
+        };
+        under("script").exits(5).says("the deployer `stranger` is beyond the limits");
+        under("a.pub").exits(5).says("none of their keys has signed it");
+        under(&digest.to_string()).exits(0);
+
+        cosign(&project, &format!("sign {OFFLINE} {}/signed@{artifact}", registry()));
+        under("b.pub").exits(5);
+        under("b.pub, a.pub").exits(0).says("plain ran");
+    }
+
+    #[test]
+    fn a_project_can_require_the_signature_of_a_file() {
+        let project = with_keys();
+        project.write(
+            "cofferdam.yaml",
+            "deployers: {stranger: {source: stranger.wasm, signer: signer.pub}}",
+        );
+        project.write("signer.pub", project.read("../a.pub"));
+        project.run("deployer add stranger --yes").exits(5).says("is not signed by `signer.pub`");
+        cosign(
+            &project,
+            &format!("sign-blob {OFFLINE} --bundle stranger.wasm.sigstore.json stranger.wasm"),
+        );
+        project.ok("deployer add stranger --yes");
+        project.ok("deploy --yes").says("plain ran");
+        project
+            .write("signer.pub", project.read("../b.pub"))
+            .run("deploy --yes")
+            .exits(5)
+            .says("is not signed");
+    }
+}

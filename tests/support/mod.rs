@@ -5,6 +5,7 @@ mod documents;
 mod git;
 mod http_backend;
 mod ran;
+mod rotation;
 mod terminal;
 
 use std::collections::BTreeMap;
@@ -17,6 +18,7 @@ pub use canary::{CANARY, PLAIN_MARKER};
 pub use documents::{Documents, v1};
 pub use http_backend::HttpBackend;
 pub use ran::{Ran, Running};
+pub use rotation::{ROTATED, hides_every_secret};
 
 pub struct Project {
     /// Holds `project/` and `home/`. What else a test puts here is outside the project.

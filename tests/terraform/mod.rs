@@ -16,7 +16,7 @@ use crate::support::Project;
 const TOOLS: [&str; 2] = ["terraform", "tofu"];
 
 /// Has the project use this tool, with providers from a local mirror.
-fn using(tool: &str, mut project: Project) -> Project {
+pub fn using(tool: &str, mut project: Project) -> Project {
     let providers =
         std::env::var("COFFERDAM_TEST_PROVIDERS").expect("run the tests with `scripts/test`");
     let mirror = format!(

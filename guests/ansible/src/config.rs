@@ -41,6 +41,14 @@ impl Config {
         Ok(self.options.contains_key(option) || inputs::keys("/environment")?.contains(&variable))
     }
 
+    /// Whether Ansible has a vault's password. A diff would then show what it decrypts.
+    pub fn opens_vault(&self) -> Result<bool> {
+        let arguments: Vec<String> = inputs::parse("/run/arguments")?;
+        Ok(self.sets("vault_password_file")?
+            || self.sets("vault_identity_list")?
+            || arguments.iter().any(|argument| argument.starts_with("--vault")))
+    }
+
     /// The inventories that it names in the project.
     pub fn inventories(&self) -> Result<Vec<String>> {
         in_project(

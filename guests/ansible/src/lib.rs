@@ -72,6 +72,9 @@ impl Ansible {
         let command = self.with_inputs(name, in_memory).exports(self.variables.exports());
         let mut command =
             command.fill_each("playbook", playbook).flag("shows_ok", self.roles.is_any_required());
+        if name.starts_with("preview") {
+            command = command.flag("with_diff", !self.config.opens_vault()?);
+        }
         for option in ["pipelining", "remote_tmp"] {
             command = command.flag(option, !self.config.sets(option)?);
         }

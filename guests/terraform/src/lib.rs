@@ -5,6 +5,7 @@ mod early;
 mod former_keys;
 mod generated;
 mod module;
+mod old_values;
 mod outputs;
 mod plan;
 mod proposal;
@@ -16,7 +17,7 @@ use std::collections::BTreeSet;
 
 use cofferdam_sdk::{
     Command, Deployer, Effect, Error, Executed, Footprint, IndexMap, Optional, Output, Plan,
-    Proposal, Result, Value, Verdict, deployer, files, find_tool, inputs, path,
+    Proposal, Result, Value, Verdict, deployer, files, find_tool, inputs, memo, path,
 };
 
 use backend::Backend;
@@ -28,6 +29,9 @@ use variables::OwnValues;
 
 deployer!(Terraform, "../manifest.yaml");
 
+/// In the memo: the secrets as they were last applied, and that there ever were any.
+const SECRETS: &str = "secrets";
+const HAD_SECRETS: &str = "had-secrets";
 const LOCK_FILE: &str = ".terraform.lock.hcl";
 
 #[derive(Default)]
@@ -93,6 +97,50 @@ impl Terraform {
         }
     }
 
+    /// The variables that hold a secret, those in the environment among them.
+    fn secrets(&self) -> Result<Value> {
+        let mut secrets = self.generated.in_memory.clone();
+        secrets.retain(|_, value| value.has_secret());
+        let credentials: Vec<String> = inputs::parse("/run/credentials")?;
+        for name in self
+            .module
+            .variables
+            .keys()
+            .filter(|name| credentials.contains(&format!("TF_VAR_{name}")))
+        {
+            let exported = inputs::get(&format!("/environment/TF_VAR_{name}")).optional()?;
+            secrets.extend(exported.map(|value| (name.clone(), value)));
+        }
+        Ok(Value::Map(secrets))
+    }
+
+    fn has_secrets(&self) -> Result<bool> {
+        Ok(self.secrets()?.has_secret())
+    }
+
+    /// The stored outputs that may hold a secret's earlier value: those that a plan would change,
+    /// unless this folder deployed the stage with the secrets as they are.
+    fn doubtful_outputs(&self, stored: &Value) -> Result<Vec<String>> {
+        let is_plain = |it: &Value| it.get("value").is_some_and(|value| !value.has_secret());
+        let plain = Vec::from_iter(
+            stored.members().filter(|(_, it)| is_plain(it)).map(|(name, _)| name.to_owned()),
+        );
+        if self.is_up_to_date
+            || plain.is_empty()
+            || !self.has_secrets()?
+            || memo::matches(SECRETS, &self.secrets()?)?
+        {
+            return Ok(Vec::new());
+        }
+        Ok(match &self.settled_outputs {
+            Some(settled) => plain.into_iter().filter(|name| !settled.contains(name)).collect(),
+            None => self
+                .trial_plan(IndexMap::new())?
+                .and_then(|plan| plan.changing_outputs)
+                .unwrap_or(plain),
+        })
+    }
+
     /// `None` if nothing would change.
     fn save_plan(&self, plan: &str, show: &str) -> Result<Option<Saved>> {
         let arguments: Vec<String> = inputs::parse("/run/arguments")?;
@@ -102,8 +150,12 @@ impl Terraform {
             return Err(Error::invalid(format!("`{argument}` cannot be passed to a plan"))
                 .hint("use `cofferdam destroy`"));
         }
-        let plan = self.command(plan).fill_each("argument", inputs::children("/run/arguments")?);
-        match self.with_variables(plan).outcome()?.code {
+        let is_unseen = self.has_secrets()? || memo::get(HAD_SECRETS).is_some();
+        let plan = self.command(&format!("{plan}{}", if is_unseen { "-unseen" } else { "" }));
+        let plan = plan.fill_each("argument", inputs::children("/run/arguments")?);
+        let outcome = self.with_variables(plan).outcome()?;
+        old_values::show_without(outcome.captured.as_str().unwrap_or_default());
+        match outcome.code {
             0 => Ok(None),
             2 => Ok(Some(Saved(self.loading(show).run()?))),
             code => Err(Error::ToolFailed(code)),
@@ -165,22 +217,12 @@ impl Deployer for Terraform {
         let mut mirror = self.module.mirror.clone();
         mirror.extend(self.settings.mirror().cloned());
 
-        let mut requirements: String =
-            self.module.requirements.iter().map(|it| format!("{it}\n")).collect();
-        let lock_file = path::join(&source, LOCK_FILE);
-        self.has_lock_file = files::is_file(&lock_file)?;
-        if self.has_lock_file {
-            requirements += &files::read_text(&lock_file)?;
-        }
+        self.has_lock_file = files::is_file(&path::join(&source, LOCK_FILE))?;
 
         variables::ask_for_secrets(&self.module, &self.own_values)?;
         let (backend, state) = Backend::resolve(&self.module, &self.settings, &self.own_values)?;
         self.backend = backend;
-        Ok(Footprint {
-            mirror: mirror.into_iter().collect(),
-            state: Some(state),
-            cache_key: Some(requirements).filter(|key| !key.is_empty()),
-        })
+        Ok(Footprint { mirror: mirror.into_iter().collect(), state: Some(state), cache_key: None })
     }
 
     fn validate_environment(&mut self) -> Result {
@@ -223,7 +265,7 @@ impl Deployer for Terraform {
         };
         // The host guards against a changed address, and no state is ever migrated on the way.
         let init = init.flag("reconfigure", self.backend.kind != "cloud");
-        let init = self.with_backend(init).flag("unlocked", !self.has_lock_file);
+        let init = self.with_backend(init);
         let init = self.with_variables_if(self.init_reads_variables(), init);
         match init.run() {
             // The lock file is then one that an earlier `init` left, and may predate an edit.
@@ -266,7 +308,13 @@ impl Deployer for Terraform {
 
     fn apply(&mut self) -> Result<Effect> {
         let plan = self.apply_plan.take();
+        if self.has_secrets()? {
+            memo::set(HAD_SECRETS, "yes")?;
+        }
         let effect = self.carry_out("apply", plan)?;
+        if self.has_secrets()? {
+            memo::remember(SECRETS, &self.secrets()?)?;
+        }
         self.is_up_to_date = true;
         self.settle_outputs(&[])?;
         Ok(effect)
@@ -281,7 +329,12 @@ impl Deployer for Terraform {
         if self.settled_outputs.is_none() && inputs::parse("/run/is_relied_on")? {
             self.settle_missing_outputs(&outputs)?;
         }
-        outputs::read(&outputs, self.settled_outputs.as_ref())
+        let (doubtful, mut all) = (
+            self.doubtful_outputs(&outputs)?,
+            outputs::read(&outputs, self.settled_outputs.as_ref())?,
+        );
+        all.iter_mut().for_each(|output| output.sensitive |= doubtful.contains(&output.name));
+        Ok(all)
     }
 
     fn plan_destroy(&mut self) -> Result<Plan> {

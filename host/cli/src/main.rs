@@ -27,5 +27,8 @@ fn main() -> ExitCode {
 fn run(arguments: Arguments, terminal: &Arc<Terminal>) -> Result<Outcome, Failure> {
     let start = arguments.start()?;
     terminal.quote_from(cofferdam_model::find_root(&start));
-    commands::dispatch(arguments.command, &commands::Session::new(start, terminal.clone()))
+    commands::dispatch(
+        arguments.command,
+        &commands::Session::new(start, arguments.limits, terminal.clone()),
+    )
 }

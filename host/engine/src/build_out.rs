@@ -116,7 +116,7 @@ impl Engine {
         files: &mut Files,
         deployment: &Arc<Deployment>,
     ) -> Result<(), Failure> {
-        let fetched = Arc::new(values::fetch_for_build(&self.keyless_host(), deployment)?.0);
+        let fetched = Arc::new(values::fetch_for_build(&self.keyless_host(), deployment, None)?.0);
         for stage in &deployment.unstaged {
             let mut stage = stage.clone();
             stage.secrets.beyond = Beyond::All;

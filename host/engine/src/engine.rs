@@ -1,11 +1,11 @@
 //! The way in: one project, and the commands that involve its deployers.
 
 use std::path::PathBuf;
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 use cofferdam_exec::{Masker, Runner};
 use cofferdam_model::{Ambient, Deployment, Diagnostic, Listing, Project, Severity};
-use cofferdam_sandbox::{Host, Key, Layout};
+use cofferdam_sandbox::{Host, Key, Layout, Limits};
 
 use crate::audit::AuditLogs;
 use crate::deployers::{BuiltIn, Deployers};
@@ -14,7 +14,7 @@ use crate::fleet::Supplies;
 use crate::git::Git;
 use crate::ledger::{self, LocalLedger, StageStatus};
 use crate::run::Run;
-use crate::{Failure, Goal, Observer, Outcome, Report, Request, Secrets, Stopper};
+use crate::{Failure, Goal, Observer, Outcome, Report, Request, Secrets, Stopper, own_folder};
 
 /// Caps the Landlock ABI, to see what an older kernel would do.
 const OLDER_KERNEL: &str = "COFFERDAM_LANDLOCK_ABI";
@@ -24,8 +24,9 @@ const UNOBSERVED: &str = "COFFERDAM_UNOBSERVED";
 pub struct Engine {
     pub project: Project,
     pub deployers: Deployers,
-    layout: OnceLock<Layout>,
+    layout: Layout,
     pub(crate) ambient: Ambient,
+    pub(crate) limits: Option<Arc<Limits>>,
     pub(crate) masker: Arc<Masker>,
     pub(crate) runner: Arc<Runner>,
     pub(crate) cleanup_runner: Arc<Runner>,
@@ -58,7 +59,18 @@ impl Engine {
         supervisor: PathBuf,
         built_in: &'static [BuiltIn],
         observer: Arc<dyn Observer>,
-    ) -> Self {
+    ) -> Result<Self, Failure> {
+        let layout = Layout::new(&project, &ambient);
+        let limits =
+            project.settings.limits.clone().map(|file| Limits::new(file, &layout, &ambient));
+        let limits = limits.transpose()?.map(Arc::new);
+        limits
+            .iter()
+            .try_for_each(|it| it.admit_settings(&project.settings))
+            .map_err(Failure::refused)?;
+        own_folder::check(&layout).map_err(|it| Failure::refused(it.into()))?;
+        let ambient =
+            limits.as_ref().map_or_else(|| ambient.clone(), |limits| limits.narrow(&ambient));
         let masker = Arc::new(Masker::default());
         let [runner, cleanup_runner] = [(); 2].map(|()| {
             let runner = Runner::new(supervisor.clone(), masker.clone());
@@ -72,25 +84,35 @@ impl Engine {
             }
             Arc::new(runner)
         });
-        Self {
-            deployers: Deployers::new(&project, &ambient, built_in),
+        let host = Host::new(
+            layout.clone(),
+            ambient.clone(),
+            masker.clone(),
+            runner.clone(),
+            Key::random(),
+            limits.clone(),
+        );
+        Ok(Self {
+            deployers: Deployers::new(&project, host, built_in),
             project,
-            layout: OnceLock::new(),
+            layout,
+            limits,
             ambient,
             masker,
             runner,
             cleanup_runner,
             supplies: Supplies::default(),
             observer,
-        }
+        })
     }
 
     /// The same engine on another project, such as this one at an earlier commit.
     pub fn with_project(&self, project: Project) -> Self {
         Self {
             deployers: self.deployers.for_project(&project),
+            layout: Layout::new(&project, &self.ambient),
             project,
-            layout: OnceLock::new(),
+            limits: self.limits.clone(),
             ambient: self.ambient.clone(),
             masker: self.masker.clone(),
             runner: self.runner.clone(),
@@ -121,7 +143,16 @@ impl Engine {
     pub fn load(&self, name_or_file: Option<&str>) -> Result<Arc<Deployment>, Failure> {
         let deployment = self.project.load(&self.select(name_or_file)?)?;
         deployment.warnings.iter().for_each(|warning| self.observer.warning(warning));
-        Ok(deployment.into())
+        self.admit(&deployment).map(|()| deployment.into())
+    }
+
+    /// Fails if it asks for anything beyond the limits.
+    pub(crate) fn admit(&self, deployment: &Deployment) -> Result<(), Failure> {
+        let mut admitted = self
+            .limits
+            .iter()
+            .map(|it| it.admit(deployment, &self.project.settings, &self.ambient));
+        admitted.next().unwrap_or(Ok(())).map_err(Failure::refused)
     }
 
     /// The one that is named, or else all of them.
@@ -130,7 +161,11 @@ impl Engine {
         if name_or_file.is_some() || listings.is_empty() {
             return Ok(vec![self.load(name_or_file)?]);
         }
-        listings.iter().map(|listing| Ok(self.project.load(listing)?.into())).collect()
+        let load = |listing| {
+            let deployment = self.project.load(listing)?;
+            self.admit(&deployment).map(|()| deployment.into())
+        };
+        listings.iter().map(load).collect()
     }
 
     fn select(&self, name_or_file: Option<&str>) -> Result<Listing, Failure> {
@@ -170,7 +205,7 @@ impl Engine {
     }
 
     pub(crate) fn layout(&self) -> Layout {
-        self.layout.get_or_init(|| Layout::new(&self.project, &self.ambient)).clone()
+        self.layout.clone()
     }
 
     pub(crate) fn ledger(&self) -> LocalLedger {
@@ -190,13 +225,25 @@ impl Engine {
     }
 
     pub(crate) fn git(&self) -> Git<'_> {
-        Git { runner: &self.runner, ambient: &self.ambient, layout: self.layout() }
+        Git {
+            runner: &self.runner,
+            ambient: &self.ambient,
+            layout: self.layout(),
+            network: self.keyless_host().network(),
+        }
     }
 
     /// For ordinary stages, and for those that clean up.
     pub(crate) fn hosts(&self, key: Key) -> (Arc<Host>, Arc<Host>) {
         let host = |runner: &Arc<Runner>| {
-            Host::new(self.layout(), self.ambient.clone(), self.masker.clone(), runner.clone(), key)
+            Host::new(
+                self.layout(),
+                self.ambient.clone(),
+                self.masker.clone(),
+                runner.clone(),
+                key,
+                self.limits.clone(),
+            )
         };
         (host(&self.runner).into(), host(&self.cleanup_runner).into())
     }
@@ -222,7 +269,7 @@ impl Engine {
         whole_project: bool,
     ) -> Result<Vec<Validation>, Failure> {
         let mut found = if whole_project { self.project.check_all().0 } else { Vec::new() };
-        let mut validations = Vec::new();
+        let (mut validations, mut outcome) = (Vec::new(), Outcome::Invalid);
         for listing in listings {
             if let Some(generated) = self.project.generated(&listing.name, &listing.place) {
                 let lacks = generated.lacks().into_iter();
@@ -235,6 +282,11 @@ impl Engine {
                     validations.push(Validation { name: listing.name, stages, overrides });
                     Run::dry(self, deployment.into())?.validate()
                 });
+            if self.limits.is_some()
+                && checked.as_ref().is_err_and(|it| it.outcome == Outcome::Refused)
+            {
+                outcome = Outcome::Refused;
+            }
             found.extend(checked.err().into_iter().flat_map(|failure| failure.diagnostics));
         }
 
@@ -247,7 +299,7 @@ impl Engine {
         if errors.is_empty() {
             Ok(validations)
         } else {
-            Err(Failure { outcome: Outcome::Invalid, diagnostics: errors })
+            Err(Failure { outcome, diagnostics: errors })
         }
     }
 

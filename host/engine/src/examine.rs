@@ -28,32 +28,36 @@ pub struct Examined {
 impl Engine {
     /// Each stage, and each hook.
     pub fn examine(&self, deployment: &Arc<Deployment>) -> Result<Vec<Examined>, Failure> {
-        let stages = deployment.stages.iter();
-        let hooks =
-            stages.clone().flat_map(|it| it.hooks.values()).chain(deployment.hooks.values());
+        self.admit(deployment)?;
+        let connections = self.audit_logs().last_connections(&deployment.name)?;
         let examine = |stage: &Stage| {
             let mut stage = stage.clone();
             if stage.secrets.beyond == Beyond::ThoseItsSourcesName {
                 stage.secrets.beyond = Beyond::All;
             }
             let mut instance = self.dry_instance(deployment, &stage)?;
-            let (state, error) = match instance.validate_workspace() {
-                Ok(footprint) => (footprint.state, None),
-                Err(StepError::Waiting(_)) => (None, None),
-                Err(error) => (None, Some(diagnostic(error))),
-            };
+            let (state, error) =
+                match instance.check_granted().and_then(|()| instance.validate_workspace()) {
+                    Ok(footprint) => (footprint.state, None),
+                    Err(StepError::Waiting(_)) => (None, None),
+                    Err(error) => (None, Some(diagnostic(error))),
+                };
             let local = state.filter(|state| matches!(state.home, StateHome::Local(_)));
+            let seen = connections.iter().filter(|(name, _)| *name == stage.name);
             Ok(Examined {
                 name: stage.name.clone(),
                 access_key: stage.access_key().to_owned(),
                 tools: instance.installed_tools(),
-                lacking: instance.lacking(),
+                lacking: Lacking {
+                    network: instance.lacking_hosts(seen.map(|(_, it)| it)),
+                    ..instance.lacking()
+                },
                 error,
                 has_unmanaged_state: local
                     .is_some_and(|it| self.project.root.join(it.unmanaged).is_file()),
             })
         };
-        stages.chain(hooks).map(examine).collect()
+        deployment.stages_and_hooks().map(examine).collect()
     }
 
     /// One that knows only what the documents say.
@@ -103,14 +107,16 @@ pub fn grants_to_add<'a>(stages: impl IntoIterator<Item = &'a Examined>) -> Stri
         let all = by_key.entry(&stage.access_key).or_default();
         all.presets.extend(&stage.lacking.presets);
         all.env.extend(stage.lacking.env.iter().cloned());
+        all.network.extend(stage.lacking.network.iter().cloned());
         all.read.extend(stage.lacking.read.iter().cloned());
     }
     let mut text = String::new();
-    for (key, Lacking { presets, env, read }) in by_key {
+    for (key, Lacking { presets, env, read, network }) in by_key {
         text += &format!("  {}:\n", scalar(key));
-        let lists: [(_, Vec<_>); 3] = [
+        let lists: [(_, Vec<_>); 4] = [
             ("presets", presets.into_iter().map(scalar).collect()),
             ("env", env.iter().map(|name| scalar(name)).collect()),
+            ("network", network.iter().map(|host| scalar(host)).collect()),
             ("read", read.iter().map(|path| scalar(&path.to_string_lossy())).collect()),
         ];
         for (kind, items) in lists.iter().filter(|(_, items)| !items.is_empty()) {

@@ -35,6 +35,10 @@ impl Failure {
         Self { outcome, diagnostics: vec![diagnostic] }
     }
 
+    pub(crate) fn refused(refusals: Diagnostics) -> Self {
+        Self { outcome: Outcome::Refused, diagnostics: refusals.0 }
+    }
+
     pub fn invalid(diagnostic: Diagnostic) -> Self {
         Self::new(Outcome::Invalid, diagnostic)
     }

@@ -8,8 +8,8 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, ensure};
-use cofferdam_exec::{Capture, Confinement, Job, Network, Runner, find_program, temp_dir};
-use cofferdam_model::{Ambient, Diagnostic, Remote};
+use cofferdam_exec::{Capture, Confinement, Job, Network, Proxies, Runner, find_program, temp_dir};
+use cofferdam_model::{Ambient, Diagnostic, Remote, paths};
 use cofferdam_sandbox::Layout;
 use serde::{Deserialize, Serialize};
 
@@ -26,6 +26,7 @@ pub struct Git<'a> {
     pub runner: &'a Runner,
     pub ambient: &'a Ambient,
     pub layout: Layout,
+    pub network: Network,
 }
 
 pub fn is_commit(reference: &str) -> bool {
@@ -67,7 +68,8 @@ impl Git<'_> {
             confinement: Confinement {
                 read: vec!["/".into()],
                 write: write.iter().map(PathBuf::from).chain(agent).collect(),
-                network: Network::ALL,
+                network: self.network.clone(),
+                proxies: Proxies::of(|name| self.ambient.get(name)),
                 ..Confinement::default()
             },
             view: None,
@@ -167,11 +169,13 @@ impl Git<'_> {
         let name = blake3::hash(format!("{} {}", remote.url, remote.path).as_bytes()).to_string();
         let (store, tree) =
             (self.layout.own().join("remotes").join(name), self.layout.root.join(&remote.path));
+        paths::require_inside(&self.layout.root, &remote.path)
+            .map_err(|it| Failure::invalid(it.at(&remote.place)))?;
         fs_err::create_dir_all(&store)?;
         fs_err::create_dir_all(&tree)?;
         let ignore =
             tree.ancestors().find(|it| it.ends_with("remotes")).unwrap_or(&tree).join(".gitignore");
-        if !ignore.exists() {
+        if ignore.symlink_metadata().is_err() {
             fs_err::write(ignore, "*\n")?;
         }
 

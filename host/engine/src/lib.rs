@@ -14,6 +14,7 @@ mod http;
 mod import;
 mod ledger;
 mod lock;
+mod own_folder;
 mod plan_file;
 mod report;
 mod request;

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use argon2::Argon2;
 use cofferdam_exec::Masker;
-use cofferdam_model::{Diagnostic, Secret};
+use cofferdam_model::Diagnostic;
 use cofferdam_sandbox::{Change, Key, MadeFrom, replace_file};
 use cofferdam_value::Plain;
 use indexmap::IndexMap;
@@ -116,19 +116,10 @@ impl PlanFile {
 
     /// Another checkout must be able to compute the same hashes, and a reader of the file must not
     /// be able to test guesses at a secret cheaply. So the key is stretched from all the secrets.
-    pub(crate) fn key<'a>(
-        &self,
-        secrets: impl Iterator<Item = (&'a String, &'a Secret)>,
-    ) -> io::Result<Key> {
-        let all = Plain::map(secrets.map(|(name, secret)| (name, secret.expose().into())));
-        let mut key = *blake3::hash(self.salt.as_bytes()).as_bytes();
-        if all.members().next().is_some() {
-            let salt = key;
-            Argon2::default()
-                .hash_password_into(all.to_json().as_bytes(), &salt, &mut key)
-                .map_err(|it| io::Error::other(it.to_string()))?;
-        }
-        Ok(Key(key))
+    pub(crate) fn key(&self, secrets: &[(String, String)]) -> io::Result<Key> {
+        let all = Plain::map(secrets.iter().map(|(name, secret)| (name, secret.as_str().into())));
+        let salt = Key(*blake3::hash(self.salt.as_bytes()).as_bytes());
+        if secrets.is_empty() { Ok(salt) } else { stretch(salt, &all.to_json()) }
     }
 
     pub(crate) fn seal(&mut self, key: Key, arguments: &[String], masker: &Masker) {
@@ -180,4 +171,11 @@ impl PlanFile {
     pub(crate) fn stage(&self, name: &str) -> Option<&ReviewedStage> {
         self.stages.iter().find(|stage| stage.name == name)
     }
+}
+
+/// A hash against which each guess is costly, for text that may hold a secret.
+pub(crate) fn stretch(key: Key, text: &str) -> io::Result<Key> {
+    let mut stretched = [0; 32];
+    let hashed = Argon2::default().hash_password_into(text.as_bytes(), &key.0, &mut stretched);
+    hashed.map(|()| Key(stretched)).map_err(|error| io::Error::other(error.to_string()))
 }

@@ -14,7 +14,7 @@ use parking_lot::Mutex;
 use serde_json::{Value as Json, json};
 
 use crate::audit::{self, AuditEvent, Chain};
-use crate::{Engine, Observer, Report};
+use crate::{Engine, Failure, Observer, Outcome, Report};
 
 pub struct RunLog {
     pub id: String,
@@ -58,12 +58,17 @@ impl RunLog {
         }
         // These are our own words, which readers rely on, whatever a short secret may spell.
         let is_ours = |key: &str| {
-            ["event", "run", "stage", "step", "decision", "status", "outcome"].contains(&key)
+            ["event", "run", "stage", "step", "capability", "decision", "status", "outcome"]
+                .contains(&key)
+        };
+        let mask = |text: &str| match event {
+            AuditEvent::Broker(_) => self.masker.mask_unclaimed(text),
+            _ => self.masker.mask(text),
         };
         members
             .iter_mut()
             .filter(|(key, _)| !is_ours(key))
-            .for_each(|(_, it)| mask_strings(&self.masker, it));
+            .for_each(|(_, it)| mask_strings(&mask, it));
         self.audit.lock().append(members)
     }
 
@@ -73,15 +78,21 @@ impl RunLog {
             let tail: String = stage.tail.iter().map(|line| format!("  {line}\n")).collect();
             Some(format!("{}: {}\n{tail}", stage.name, stage.error.as_ref()?))
         });
-        fs_err::write(
-            self.folder.join("errors.txt"),
-            self.masker.mask(&errors.collect::<String>()),
-        )?;
-        let outcome = json!(report.outcome).as_str().unwrap_or_default().to_owned();
+        self.end(report.outcome, &errors.collect::<String>(), &report.recap())
+    }
+
+    /// For a run that never came to its stages.
+    pub fn end_early(&self, failure: &Failure) -> io::Result<String> {
+        let errors = failure.diagnostics.iter().map(|error| format!("{error}\n"));
+        self.end(failure.outcome, &errors.collect::<String>(), "")
+    }
+
+    fn end(&self, outcome: Outcome, errors: &str, recap: &str) -> io::Result<String> {
+        fs_err::write(self.folder.join("errors.txt"), self.masker.mask(errors))?;
+        let outcome = json!(outcome).as_str().unwrap_or_default().to_owned();
         self.record(None, &AuditEvent::RunEnded { outcome: outcome.clone() })?;
         let hash = self.audit.lock().hash.clone();
-        let recap =
-            format!("{}\noutcome: {outcome}\naudit: {hash}\n", self.masker.mask(&report.recap()));
+        let recap = format!("{}\noutcome: {outcome}\naudit: {hash}\n", self.masker.mask(recap));
         fs_err::write(self.folder.join("recap.txt"), recap)?;
         fs_err::remove_file(self.folder.join(audit::UNFINISHED))?;
         Ok(hash)
@@ -89,13 +100,11 @@ impl RunLog {
 }
 
 /// Masking the finished text could break its JSON.
-pub fn mask_strings(masker: &Masker, json: &mut Json) {
+pub fn mask_strings(mask: &dyn Fn(&str) -> String, json: &mut Json) {
     match json {
-        Json::String(text) => *text = masker.mask(text),
-        Json::Array(items) => items.iter_mut().for_each(|item| mask_strings(masker, item)),
-        Json::Object(members) => {
-            members.values_mut().for_each(|member| mask_strings(masker, member))
-        }
+        Json::String(text) => *text = mask(text),
+        Json::Array(items) => items.iter_mut().for_each(|item| mask_strings(mask, item)),
+        Json::Object(members) => members.values_mut().for_each(|member| mask_strings(mask, member)),
         _ => {}
     }
 }
@@ -161,7 +170,8 @@ impl Journal for StageLog {
             {
                 self.observer.step(&self.stage, *step);
             }
-            let words: Vec<_> = argv.iter().map(|word| quoted(&self.masker.mask(word))).collect();
+            let words: Vec<_> =
+                argv.iter().map(|word| quoted(&self.masker.mask_unclaimed(word))).collect();
             (&run.commands)
                 .write_all(format!("[{}] {step}: {}\n", self.stage, words.join(" ")).as_bytes())?;
             self.say(Level::Debug, &format!("$ {}", words.join(" ")));

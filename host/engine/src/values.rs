@@ -7,6 +7,7 @@ use cofferdam_sandbox::{Fetched, Host};
 use indexmap::IndexMap;
 
 use crate::Failure;
+use crate::run_log::RunLog;
 use crate::stores::Stores;
 
 /// Names all that are missing at once. With no `secrets`, none is read.
@@ -14,8 +15,9 @@ pub fn fetch(
     host: &Host,
     deployment: &Deployment,
     secrets: Option<BTreeSet<String>>,
+    log: Option<&RunLog>,
 ) -> Result<Fetched, Failure> {
-    match fetch_available(host, deployment, secrets)? {
+    match fetch_available(host, deployment, secrets, log)? {
         (fetched, missing) if missing.is_empty() => Ok(fetched),
         (_, missing) => Err(Diagnostics(missing).into()),
     }
@@ -26,8 +28,9 @@ pub fn fetch(
 pub fn fetch_for_build(
     host: &Host,
     deployment: &Deployment,
+    log: Option<&RunLog>,
 ) -> Result<(Fetched, Vec<Diagnostic>), Failure> {
-    let (fetched, missing) = fetch_available(host, deployment, None)?;
+    let (fetched, missing) = fetch_available(host, deployment, None, log)?;
     let left_out = missing.into_iter().map(|error| Diagnostic {
         severity: Severity::Warning,
         message: format!("{}, so the build leaves it out", error.message),
@@ -40,11 +43,12 @@ fn fetch_available(
     host: &Host,
     deployment: &Deployment,
     secrets: Option<BTreeSet<String>>,
+    log: Option<&RunLog>,
 ) -> Result<(Fetched, Vec<Diagnostic>), Failure> {
     let is_wanted = |key: &String| secrets.as_ref().is_some_and(|wanted| wanted.contains(key));
     let wanted = || deployment.secrets.iter().filter(|(key, _)| is_wanted(key));
     let plain_entries = deployment.variables.values().chain(deployment.features.values());
-    let mut stores = Stores::ask(host, deployment, plain_entries, wanted().map(|(_, it)| it))?;
+    let mut stores = Stores::ask(host, deployment, plain_entries, wanted().map(|(_, it)| it), log)?;
 
     let fetched = wanted().filter_map(|(key, it)| Some((key.clone(), stores.secret(key, it)?)));
     let fetched = fetched.collect();

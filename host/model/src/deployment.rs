@@ -43,6 +43,22 @@ pub struct Deployment {
     pub warnings: Vec<Diagnostic>,
 }
 
+impl Deployment {
+    /// Each entry, after its kind and its key.
+    pub fn declared(&self) -> impl Iterator<Item = (&'static str, &String, &Declared)> {
+        let kinds =
+            [("variable", &self.variables), ("feature", &self.features), ("secret", &self.secrets)];
+        kinds
+            .into_iter()
+            .flat_map(|(kind, entries)| entries.iter().map(move |(key, it)| (kind, key, it)))
+    }
+
+    pub fn stages_and_hooks(&self) -> impl Iterator<Item = &Stage> {
+        let hooks = self.stages.iter().flat_map(|stage| stage.hooks.values());
+        self.stages.iter().chain(hooks).chain(self.hooks.values())
+    }
+}
+
 /// A variable, feature or secret, and where its value is kept.
 #[derive(Debug)]
 pub struct Declared {

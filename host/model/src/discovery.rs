@@ -119,6 +119,14 @@ fn yaml_files(root: &Path, excluded: &GlobSet) -> Vec<String> {
 
 fn read_if_ours(root: &Path, file: &str, problems: &mut Diagnostics) -> Vec<Found> {
     let path = root.join(file);
+    // Passing over it would drop what it describes, which may be a document.
+    if path.is_file()
+        && let Err(error) = paths::require_inside(root, file)
+    {
+        let is_ours = text_file::read_bytes(&path).is_ok_and(|bytes| looks_ours(&bytes));
+        problems.0.extend(is_ours.then_some(error));
+        return Vec::new();
+    }
     let Some(bytes) = path.is_file().then(|| text_file::read_bytes(&path).ok()).flatten() else {
         return Vec::new();
     };

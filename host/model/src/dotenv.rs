@@ -38,7 +38,7 @@ impl Dotenv {
         if !path.exists() || path.is_dir() {
             return Ok(Self::default());
         }
-        Self::parse(text_file::read_exactly(root, Self::FILE)?)
+        Self::parse(text_file::read_anywhere(root, Self::FILE)?)
     }
 
     pub fn parse(text: String) -> Result<Self, Diagnostics> {

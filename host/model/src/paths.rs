@@ -31,3 +31,16 @@ pub fn normalise(path: &Path) -> Option<String> {
 pub fn below(root: &Path, path: &Path) -> Option<String> {
     normalise(path.strip_prefix(root).unwrap_or(path))
 }
+
+/// Fails if a link leads a path out of the project, or into git's own files. A commit can bring
+/// such a link, and a message could then quote what it leads to.
+pub fn require_inside(root: &Path, path: &str) -> Result<(), Diagnostic> {
+    let named = root.join(path);
+    let real = named.ancestors().find_map(|it| it.canonicalize().ok()).unwrap_or_default();
+    let is_dangling = named.ancestors().any(|it| it.is_symlink() && !it.exists());
+    match real.strip_prefix(root) {
+        Ok(below) if !is_dangling && !below.starts_with(".git") => Ok(()),
+        _ => Err(Diagnostic::error(format!("`{path}` leads out of the project"))
+            .hint("put the file itself there, in place of a link")),
+    }
+}

@@ -9,8 +9,8 @@ use cofferdam_value::Plain;
 use crate::document::{Found, Kind};
 use crate::library::Library;
 use crate::{
-    Deployment, Diagnostic, Diagnostics, FrontEnd, Generated, Place, Settings, discovery, lower,
-    nearest, paths, settings,
+    Deployment, Diagnostic, Diagnostics, FrontEnd, Generated, LimitsFile, Place, Settings,
+    discovery, lower, nearest, paths, settings,
 };
 
 pub struct Project {
@@ -56,7 +56,11 @@ impl Project {
     }
 
     /// The same, with the deployments that a front end finds at the root.
-    pub fn open_through(start: &Path, front_end: Arc<dyn FrontEnd>) -> Result<Self, Diagnostics> {
+    pub fn open_through(
+        start: &Path,
+        front_end: Arc<dyn FrontEnd>,
+        limits: Option<LimitsFile>,
+    ) -> Result<Self, Diagnostics> {
         let start =
             fs_err::canonicalize(start).map_err(|error| Diagnostic::error(error.to_string()))?;
         let (generated, front_end_errors) = match front_end.lower(&discovery::find_root(&start)) {
@@ -65,7 +69,7 @@ impl Project {
         };
         let grants = Plain::map(generated.iter().flat_map(|it| it.grants()));
         let grants = (settings::FILE.to_owned(), Plain::map([("access", grants)]).to_json());
-        let project = Self::open_with(&start, &[grants])?;
+        let project = Self::read(&start, &[grants], limits)?;
         for Listing { name, place, .. } in generated.iter().map(|it| it.listing()) {
             if let Some(twin) = project.written().find(|it| it.name == name) {
                 let error = Diagnostic::error(format!(
@@ -80,7 +84,9 @@ impl Project {
     /// Another project, through this one's front end.
     pub fn open_alike(&self, start: &Path) -> Result<Self, Diagnostics> {
         match &self.front_end {
-            Some(front_end) => Self::open_through(start, front_end.clone()),
+            Some(front_end) => {
+                Self::open_through(start, front_end.clone(), self.settings.limits.clone())
+            }
             None => Self::open(start),
         }
     }
@@ -88,13 +94,22 @@ impl Project {
     /// With more files that are only in memory, each a name and YAML text. One named
     /// `cofferdam.yaml` holds `access` grants, which lie under the operator's own.
     pub fn open_with(start: &Path, generated: &[(String, String)]) -> Result<Self, Diagnostics> {
+        Self::read(start, generated, None)
+    }
+
+    fn read(
+        start: &Path,
+        generated: &[(String, String)],
+        limits: Option<LimitsFile>,
+    ) -> Result<Self, Diagnostics> {
         let start =
             fs_err::canonicalize(start).map_err(|error| Diagnostic::error(error.to_string()))?;
         let root = discovery::find_root(&start);
         let mut problems = Diagnostics::default();
         let (grants, documents): (Vec<_>, Vec<_>) =
             generated.iter().partition(|(file, _)| file == settings::FILE);
-        let settings = Settings::read(&root, grants.first().map(|it| &*it.1), &mut problems);
+        let settings =
+            Settings::read(&root, grants.first().map(|it| &*it.1), limits, &mut problems);
         let mut found = discovery::discover(&root, &mut problems);
         for (file, text) in documents {
             found.extend(discovery::generated(file, text, &mut problems));

@@ -1,12 +1,14 @@
 //! `cofferdam.yaml`: the operator's own settings, kept out of the deployment documents.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::path::Path;
 
 use indexmap::IndexMap;
 
 use crate::command_store::{self, Definition};
-use crate::{Diagnostic, Diagnostics, Node, Place, Stage, dotenv, schema, text_file, yaml};
+use crate::{
+    Diagnostic, Diagnostics, LimitsFile, Node, Place, Stage, dotenv, schema, text_file, yaml,
+};
 
 pub const FILE: &str = "cofferdam.yaml";
 const SHIPPED_STORES: &str = include_str!("../../../stores.yaml");
@@ -16,6 +18,8 @@ pub struct Settings {
     root: Option<Node>,
     /// Grants from a front end that generates documents, which lie under the operator's own.
     generated: Option<Node>,
+    /// With these, the stores are theirs.
+    pub limits: Option<LimitsFile>,
 }
 
 /// The names by which the settings can refer to one deployment's stages.
@@ -37,6 +41,8 @@ pub struct StageSettings {
     pub allow_local_state: bool,
     /// It runs even after a failure or an interrupt, to clean up.
     pub always: bool,
+    /// Where each variable and path in `access` and `set_env` was written.
+    pub places: HashMap<String, Place>,
 }
 
 /// What a stage's tools may reach, beyond what every tool gets.
@@ -49,25 +55,33 @@ pub struct Access {
     pub read: Vec<String>,
     pub write: Vec<String>,
     /// Unset leaves it to the deployer's manifest.
-    pub network: Option<bool>,
+    pub network: Option<Node>,
     pub secrets: Vec<String>,
 }
 
 /// What the operator says of a third party's deployer.
 pub struct DeployerSettings<'a> {
     pub source: Option<&'a str>,
+    /// The file of the key that must have signed it.
+    pub signer: Option<&'a str>,
     /// `confinement: none`: it may run where the kernel cannot enforce its grant.
     pub may_run_unconfined: bool,
     pub place: &'a Place,
 }
 
 impl Settings {
-    pub(crate) fn read(root: &Path, generated: Option<&str>, problems: &mut Diagnostics) -> Self {
+    pub(crate) fn read(
+        root: &Path,
+        generated: Option<&str>,
+        limits: Option<LimitsFile>,
+        problems: &mut Diagnostics,
+    ) -> Self {
         let text = root.join(FILE).exists().then(|| text_file::read(root, FILE));
         let text = text.and_then(|text| problems.take(text));
         let settings = Self {
             root: text.and_then(|text| parse(&schema::SETTINGS, &text, problems)),
             generated: generated.and_then(|it| parse(&schema::GENERATED_SETTINGS, it, problems)),
+            limits,
         };
         settings.check_environment_names(problems);
         settings
@@ -77,7 +91,17 @@ impl Settings {
     pub(crate) fn stores(&self, problems: &mut Diagnostics) -> IndexMap<String, Definition> {
         let shipped = parse(&schema::SETTINGS, SHIPPED_STORES, problems);
         let entries = shipped.iter().chain(&self.root).flat_map(|root| root.members_at("stores"));
-        command_store::definitions(entries, problems)
+        command_store::definitions(
+            entries.chain(self.limits.iter().flat_map(LimitsFile::stores)),
+            problems,
+        )
+    }
+
+    pub fn own_stores(&self) -> impl Iterator<Item = (&str, &Place)> {
+        self.root
+            .iter()
+            .flat_map(|root| root.members_at("stores"))
+            .map(|(name, it)| (name, &it.place))
     }
 
     /// What a deployment sets for all of its stages.
@@ -102,7 +126,11 @@ impl Settings {
         let by_provisioner = [self.generated.as_ref(), project, deployment]
             .map(|entry| entry?.get("access")?.get(stage.access_key()));
         let grants = by_provisioner.into_iter().chain([own.and_then(|entry| entry.get("access"))]);
-        grants.flatten().for_each(|grant| settings.access.add(grant));
+        for grant in grants.flatten() {
+            settings.access.add(grant);
+            let entries = ["env", "read", "write"].into_iter().flat_map(|key| grant.items_at(key));
+            settings.places.extend(entries.filter_map(placed_text));
+        }
         settings
     }
 
@@ -113,6 +141,7 @@ impl Settings {
                 name,
                 DeployerSettings {
                     source: entry.str_at("source"),
+                    signer: entry.str_at("signer"),
                     may_run_unconfined,
                     place: &entry.place,
                 },
@@ -212,6 +241,9 @@ impl StageSettings {
         self.set_env.extend(
             set_env.filter_map(|(name, value)| Some((name.to_owned(), value.as_str()?.to_owned()))),
         );
+        self.places.extend(
+            entry.members_at("set_env").map(|(name, it)| (name.to_owned(), it.place.clone())),
+        );
         self.allow_local_state |= entry.get("state").is_some();
         self.always |= entry.flag_at("always") == Some(true);
     }
@@ -233,6 +265,12 @@ impl Access {
         for (key, list) in lists {
             list.extend(grant.items_at(key).iter().filter_map(Node::as_str).map(str::to_owned));
         }
-        self.network = grant.flag_at("network").or(self.network);
+        // Lists add up, as the others do.
+        self.network = match (self.network.take(), grant.get("network")) {
+            (Some(outer), Some(own)) if own.spelling().is_none() => {
+                Some(Node::list(outer.items().iter().chain(own.items()).cloned(), &own.place))
+            }
+            (outer, own) => own.cloned().or(outer),
+        };
     }
 }

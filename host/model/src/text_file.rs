@@ -3,7 +3,7 @@
 use std::io::{self, Read};
 use std::path::Path;
 
-use crate::{Diagnostic, Place};
+use crate::{Diagnostic, Place, paths};
 
 pub(crate) const MAX_BYTES: usize = 8 << 20;
 
@@ -37,6 +37,12 @@ pub fn without_mark(text: &str) -> &str {
 
 /// With its line ends, and any byte order mark.
 pub fn read_exactly(root: &Path, file: &str) -> Result<String, Diagnostic> {
+    paths::require_inside(root, file)?;
+    read_anywhere(root, file)
+}
+
+/// The same, for a file that may lie outside the project since none of it is ever quoted.
+pub(crate) fn read_anywhere(root: &Path, file: &str) -> Result<String, Diagnostic> {
     let bytes = read_bytes(&root.join(file))
         .map_err(|error| Diagnostic::error(format!("cannot read `{file}`: {error}")))?;
     decode(file, &bytes)?;

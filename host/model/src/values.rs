@@ -109,7 +109,7 @@ impl Values {
             Store::ConstantSecret(secret) => Some(secret.clone()),
             Store::Command(lookup) => self.fetched.get(lookup).cloned(),
             Store::File { path } if self.root.join(path).exists() => {
-                let text = text_file::read_exactly(&self.root, path).map_err(|error| {
+                let text = text_file::read_anywhere(&self.root, path).map_err(|error| {
                     let message = format!("`{key}` has no value: {}", error.message);
                     Diagnostic { message, ..error }.at(&declared.place)
                 })?;

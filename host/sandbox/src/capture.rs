@@ -5,8 +5,8 @@ use cofferdam_model::{Secret, Value};
 use cofferdam_value::Plain;
 use serde_saphyr::DuplicateKeyPolicy;
 
-use crate::limits::{self, CAPTURED_MEMBERS};
 use crate::manifest::{Capture, CaptureFormat, Keep};
+use crate::quotas::{self, CAPTURED_MEMBERS};
 
 /// `None` if the tool wrote nothing.
 pub fn read(capture: &Capture, bytes: &[u8], masker: &Masker) -> Result<Option<Value>, String> {
@@ -15,7 +15,7 @@ pub fn read(capture: &Capture, bytes: &[u8], masker: &Masker) -> Result<Option<V
     let mut whole = match capture.format {
         _ if text.trim().is_empty() => return Ok(None),
         CaptureFormat::Text => return Ok(Some(masker.mask(text).into())),
-        _ if limits::members(text) > CAPTURED_MEMBERS => {
+        _ if quotas::members(text) > CAPTURED_MEMBERS => {
             return Err(format!("it holds more than {CAPTURED_MEMBERS} values"));
         }
         CaptureFormat::Json => Plain::from_json(text).map_err(not_json)?,

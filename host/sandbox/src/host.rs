@@ -3,12 +3,12 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use cofferdam_exec::{Masker, Runner};
+use cofferdam_exec::{Masker, Network, Runner};
 use cofferdam_model::{Ambient, Project, Secret, Value};
 
-use crate::Key;
-use crate::grant::Installations;
-use crate::sources::StateFiles;
+use crate::grant::{Installations, Logins};
+use crate::sources::{PrivateFiles, StateFiles};
+use crate::{Key, Limits};
 
 pub struct Host {
     pub layout: Layout,
@@ -16,8 +16,11 @@ pub struct Host {
     pub masker: Arc<Masker>,
     pub runner: Arc<Runner>,
     pub key: Key,
+    pub limits: Option<Arc<Limits>>,
     pub(crate) installations: Installations,
     pub(crate) state_files: StateFiles,
+    pub(crate) private_files: PrivateFiles,
+    pub(crate) logins: Logins,
 }
 
 impl Host {
@@ -27,6 +30,7 @@ impl Host {
         masker: Arc<Masker>,
         runner: Arc<Runner>,
         key: Key,
+        limits: Option<Arc<Limits>>,
     ) -> Self {
         Self {
             layout,
@@ -34,7 +38,10 @@ impl Host {
             masker,
             runner,
             key,
+            limits,
             installations: Installations::default(),
+            private_files: PrivateFiles::default(),
+            logins: Logins::default(),
             state_files: StateFiles::default(),
         }
     }
@@ -44,11 +51,24 @@ impl Host {
         blake3::keyed_hash(&self.key.0, Secret::expose_all(value).to_json().as_bytes()).to_string()
     }
 
+    /// All of it, but for the limits. It is for the host's own programs.
+    pub fn network(&self) -> Network {
+        self.limits.as_ref().map_or(Network::ALL, |limits| limits.network.clone())
+    }
+
     /// Text from a deployer, made fit to show and store.
     pub(crate) fn clean(&self, text: &str) -> String {
-        let masked = self.masker.mask(&cofferdam_exec::printable(&self.masker.mask(text)));
-        masked.chars().take(crate::limits::TEXT_CHARS).collect()
+        fit(text, |text| self.masker.mask(text))
     }
+
+    /// The same for the record of its requests, in which it cannot have anything hidden.
+    pub(crate) fn clean_for_record(&self, text: &str) -> String {
+        fit(text, |text| self.masker.mask_unclaimed(text))
+    }
+}
+
+fn fit(text: &str, mask: impl Fn(&str) -> String) -> String {
+    mask(&cofferdam_exec::printable(&mask(text))).chars().take(crate::quotas::TEXT_CHARS).collect()
 }
 
 #[derive(Clone, Debug)]
@@ -61,15 +81,13 @@ pub struct Layout {
     secret_files: Vec<PathBuf>,
 }
 
-pub fn code_cache(root: &Path, ambient: &Ambient) -> Option<PathBuf> {
-    let user_cache =
-        ambient.path("XDG_CACHE_HOME").or_else(|| Some(ambient.path("HOME")?.join(".cache")));
-    user_cache.map(|folder| folder.join("cofferdam")).filter(|it| !it.starts_with(root))
-}
-
 impl Layout {
     pub fn new(project: &Project, ambient: &Ambient) -> Self {
-        let code_cache = code_cache(&project.root, ambient);
+        let user_cache =
+            ambient.path("XDG_CACHE_HOME").or_else(|| Some(ambient.path("HOME")?.join(".cache")));
+        let code_cache = user_cache
+            .map(|folder| folder.join("cofferdam"))
+            .filter(|it| !it.starts_with(&project.root));
         Self { root: project.root.clone(), code_cache, secret_files: project.protected() }
     }
 
@@ -105,8 +123,14 @@ impl Layout {
         self.own().join("runs")
     }
 
-    pub fn shared_cache(&self, deployer: &str) -> PathBuf {
-        self.own().join("cache").join(deployer)
+    /// It outlasts the stage's folder, and is that stage's alone.
+    pub fn cache(&self, deployment: &str, stage: &str) -> PathBuf {
+        self.own().join("cache").join(deployment).join(stage)
+    }
+
+    /// The repository that the project lies in, or else the project.
+    pub fn checkout(&self) -> &Path {
+        self.root.ancestors().find(|it| it.join(".git").exists()).unwrap_or(&self.root)
     }
 
     /// What no mirror, link or broad grant reaches.

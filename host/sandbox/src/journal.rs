@@ -1,6 +1,6 @@
 //! Where a stage's record and its lines go.
 
-use cofferdam_exec::{Enforcement, Network};
+use cofferdam_exec::{Connection, Enforcement, Network};
 use cofferdam_model::Step;
 use serde::{Deserialize, Serialize};
 
@@ -37,6 +37,12 @@ pub enum Event {
         /// Names only.
         env: Vec<String>,
         network: Network,
+    },
+    /// One host that a tool with a list of them asked for.
+    Connection {
+        step: Step,
+        #[serde(flatten)]
+        connection: Connection,
     },
     ProcessEnded {
         step: Step,

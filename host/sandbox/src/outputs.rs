@@ -9,7 +9,7 @@ use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
 use crate::capture::seal_known_secrets;
-use crate::{Trust, limits};
+use crate::{Trust, quotas};
 
 /// What a stage hands to those after it.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -127,7 +127,7 @@ pub struct Masking {
 impl Masking {
     fn add(&mut self, text: &str, masker: &Masker) {
         self.bytes += text.len();
-        masker.add_claimed(text, self.bytes <= limits::ENCODED_BYTES);
+        masker.add_claimed(text, self.bytes <= quotas::ENCODED_BYTES);
     }
 
     /// A tool may print one member of a sensitive map alone, so each is masked too, unless the
@@ -141,7 +141,7 @@ impl Masking {
         }
         for leaf in leaves.into_iter().filter(|leaf| leaf.len() >= 4 && *leaf != secret.expose()) {
             // Searching for each of very many members would take hours.
-            if self.bytes > limits::ENCODED_BYTES || !public.iter().any(|json| json.contains(leaf))
+            if self.bytes > quotas::ENCODED_BYTES || !public.iter().any(|json| json.contains(leaf))
             {
                 self.add(leaf, masker);
             }
@@ -159,9 +159,9 @@ impl Masking {
         let (leaves, known) = (texts(&typed), BTreeSet::from_iter(texts(&origin)));
         for leaf in leaves.into_iter().filter(|leaf| leaf.len() >= 4 && !known.contains(leaf)) {
             wasmtime::ensure!(
-                self.bytes + leaf.len() <= limits::MASKED_BYTES,
+                self.bytes + leaf.len() <= quotas::MASKED_BYTES,
                 "the secrets that it derived passed {} MiB",
-                limits::MASKED_BYTES >> 20
+                quotas::MASKED_BYTES >> 20
             );
             self.add(leaf, masker);
         }

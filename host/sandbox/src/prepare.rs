@@ -7,10 +7,10 @@ use cofferdam_model::{Secret, Value};
 use indexmap::IndexMap;
 
 use crate::bindings::{Decision, Error, Problem};
-use crate::limits::ARGUMENT_BYTES;
 use crate::manifest::{
     Argument, Command, DataFormat, HoleKind, HostPath, Piece, Template, Via, is_name,
 };
+use crate::quotas::ARGUMENT_BYTES;
 use crate::sources::require_plain;
 
 pub enum Fill {

@@ -9,7 +9,7 @@ use jsonschema::error::ValidationErrorKind;
 use jsonschema::{PatternOptions, ValidationError};
 use serde_json::Value as Json;
 
-use crate::{Manifest, limits};
+use crate::{Manifest, quotas};
 
 /// Marks a setting whose value is the name of a secret, which the stage is then granted.
 const NAMES_A_SECRET: &str = "x-names-secret";
@@ -55,9 +55,9 @@ impl Weight {
         self.members += visits;
         self.patterns += usize::from(part["pattern"].is_string());
         self.patterns += part["patternProperties"].as_object().map_or(0, |all| all.len());
-        if self.members > limits::SCHEMA_MEMBERS
-            || self.patterns > limits::SCHEMA_PATTERNS
-            || depth > limits::SCHEMA_DEPTH
+        if self.members > quotas::SCHEMA_MEMBERS
+            || self.patterns > quotas::SCHEMA_PATTERNS
+            || depth > quotas::SCHEMA_DEPTH
         {
             return Err("is too large, or refers to itself".to_owned());
         }

@@ -14,7 +14,7 @@ use wasmtime_wasi::p2::pipe::MemoryOutputPipe;
 use wasmtime_wasi::{WasiCtx, WasiCtxView, WasiView};
 
 use crate::broker::Broker;
-use crate::{Level, limits};
+use crate::{Level, quotas};
 
 pub struct Wasi {
     context: WasiCtx,
@@ -25,7 +25,7 @@ pub struct Wasi {
 
 impl Wasi {
     pub fn empty() -> Self {
-        let printed = MemoryOutputPipe::new(limits::PRINTED_BYTES);
+        let printed = MemoryOutputPipe::new(quotas::PRINTED_BYTES);
         let context = WasiCtx::builder()
             .stdout(printed.clone())
             .stderr(printed.clone())
@@ -75,9 +75,9 @@ impl monotonic_clock::Host for Broker {
     }
 
     fn subscribe_duration(&mut self, nanoseconds: u64) -> Result<Resource<DynPollable>> {
-        let most = limits::SLEEP.as_secs();
+        let most = quotas::SLEEP.as_secs();
         ensure!(
-            Duration::from_nanos(nanoseconds) <= limits::SLEEP,
+            Duration::from_nanos(nanoseconds) <= quotas::SLEEP,
             "it slept for over {most} s; `process.pause` waits longer"
         );
         self.clocks().subscribe_duration(nanoseconds)

@@ -20,6 +20,9 @@ pub struct Arguments {
     /// Start in this folder
     #[arg(short = 'C', value_name = "DIR", global = true)]
     directory: Option<PathBuf>,
+    /// Refuse whatever the project asks for beyond this file [env: COFFERDAM_LIMITS]
+    #[arg(long, value_name = "FILE", global = true)]
+    pub limits: Option<PathBuf>,
     /// Print the result as one JSON object
     #[arg(long, global = true)]
     pub json: bool,

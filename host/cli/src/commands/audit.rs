@@ -69,6 +69,16 @@ fn sentence(event: AuditEvent, time: &str, verbose: bool) -> Option<String> {
             let seccomp = if enforced.seccomp { "seccomp" } else { "no seccomp" };
             format!("exit {code} (Landlock ABI {}, {seccomp})", enforced.landlock_abi)
         }
+        AuditEvent::Broker(Event::Connection { connection, .. }) => match connection.allowed {
+            true => format!("connects to {} ({} times)", connection.host, connection.count),
+            false => format!("REFUSED the host {}", connection.host),
+        },
+        AuditEvent::StoreCommand { store, argv } => {
+            format!("the store {store}: $ {}", argv.join(" "))
+        }
+        AuditEvent::SourceFetched(source) => {
+            format!("fetches {} at {}", source.path, source.commit)
+        }
         AuditEvent::StepStarted { step } => verbose.then(|| format!("begins {step}"))?,
         AuditEvent::StepCached { step } => format!("{step} is skipped: nothing has changed"),
         AuditEvent::Planned { plan, .. } | AuditEvent::PlannedAhead { plan } => match plan {
@@ -105,6 +115,7 @@ fn opening(started: &RunStarted, time: &str) -> String {
     sentence.extend(started.ci_actor.iter().map(|actor| format!("\nstarted by {actor}")));
     sentence.extend(started.commit.iter().map(|it| format!("\ncommit {}", commit(Some(it)))));
     sentence.extend(started.reviewed_plan.iter().map(|digest| format!("\nreviewed plan {digest}")));
+    sentence.extend(started.limits.iter().map(|digest| format!("\nlimits {digest}")));
     for (kind, digests) in [("deployer", &started.deployers), ("policy", &started.policies)] {
         sentence.extend(digests.iter().map(|(name, digest)| format!("\n{kind} {name} {digest}")));
     }

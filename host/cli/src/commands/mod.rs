@@ -14,12 +14,12 @@ mod run;
 mod secrets;
 
 use std::cell::OnceCell;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use cofferdam_app::{AppFile, Purpose};
 use cofferdam_engine::{BuiltIn, Engine, Failure, Goal, Outcome};
-use cofferdam_model::{Ambient, Project};
+use cofferdam_model::{Ambient, LimitsFile, Project};
 use serde_json::json;
 
 use crate::args::{Command, ProjectCommand, StateCommand};
@@ -31,18 +31,20 @@ pub use init::InitCommand;
 use run::Runs;
 pub use secrets::SecretsCommand;
 
+const LIMITS: &str = "COFFERDAM_LIMITS";
 const BUILT_IN: &[BuiltIn] = include!(concat!(env!("OUT_DIR"), "/built_in.rs"));
 
 /// Where a command was started. The project there is read only if the command needs one.
 pub struct Session {
     pub start: PathBuf,
     pub terminal: Arc<Terminal>,
+    limits: Option<PathBuf>,
     engine: OnceCell<Engine>,
 }
 
 impl Session {
-    pub fn new(start: PathBuf, terminal: Arc<Terminal>) -> Self {
-        Self { start, terminal, engine: OnceCell::new() }
+    pub fn new(start: PathBuf, limits: Option<PathBuf>, terminal: Arc<Terminal>) -> Self {
+        Self { start, terminal, limits, engine: OnceCell::new() }
     }
 
     pub fn engine(&self) -> Result<&Engine, Failure> {
@@ -57,8 +59,16 @@ impl Session {
     fn engine_for(&self, purpose: Purpose) -> Result<Engine, Failure> {
         let (ambient, supervisor) = (Ambient::capture(), std::env::current_exe()?);
         let front_end = Arc::new(AppFile { ambient: ambient.clone(), purpose });
-        let project = Project::open_through(&self.start, front_end)?;
-        Ok(Engine::new(project, ambient, supervisor, BUILT_IN, self.terminal.clone()))
+        let limits = self
+            .limits
+            .as_deref()
+            .or(ambient.get(LIMITS).filter(|it| !it.is_empty()).map(Path::new));
+        let project = Project::open_through(
+            &self.start,
+            front_end,
+            limits.map(LimitsFile::read).transpose()?,
+        )?;
+        Engine::new(project, ambient, supervisor, BUILT_IN, self.terminal.clone())
     }
 }
 

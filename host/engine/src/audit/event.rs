@@ -11,6 +11,12 @@ use crate::{Commit, Status};
 #[serde(tag = "event", rename_all = "snake_case")]
 pub enum AuditEvent {
     RunStarted(Box<RunStarted>),
+    /// Before it runs.
+    StoreCommand {
+        store: String,
+        argv: Vec<String>,
+    },
+    SourceFetched(FetchedRemote),
     StepStarted {
         step: Step,
     },
@@ -63,11 +69,14 @@ pub struct RunStarted {
     /// Digests, by name.
     pub deployers: IndexMap<String, String>,
     pub policies: IndexMap<String, String>,
+    /// The digest of the limits.
+    #[serde(default)]
+    pub limits: Option<String>,
     pub reviewed_plan: Option<String>,
     pub remotes: Vec<FetchedRemote>,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct FetchedRemote {
     pub path: String,
     pub commit: String,

@@ -3,6 +3,7 @@
 use std::io::{BufRead, BufReader};
 use std::path::PathBuf;
 
+use cofferdam_exec::Connection;
 use cofferdam_model::Diagnostic;
 use serde::Serialize;
 use serde_json::Value as Json;
@@ -77,6 +78,30 @@ impl AuditLogs {
             .lines()
             .map(|line| serde_json::from_str(line).unwrap_or_default())
             .collect())
+    }
+
+    /// By stage: the hosts that were asked for in the deployment's latest run that started a tool.
+    pub(crate) fn last_connections(
+        &self,
+        deployment: &str,
+    ) -> Result<Vec<(String, Connection)>, Failure> {
+        let runs = self
+            .past_runs()?
+            .into_iter()
+            .rev()
+            .filter(|run| run.started["deployment"] == deployment);
+        for run in runs {
+            let entries = self.entries(&run.run)?;
+            if entries.iter().any(|entry| entry["event"] == "process_ended") {
+                let connections =
+                    entries.into_iter().filter(|entry| entry["event"] == "connection");
+                let parse = |entry: Json| {
+                    Some((entry["stage"].as_str()?.to_owned(), serde_json::from_value(entry).ok()?))
+                };
+                return Ok(connections.filter_map(parse).collect());
+            }
+        }
+        Ok(Vec::new())
     }
 
     pub fn verify(&self, run: &str, expected: Option<&str>) -> Verification {

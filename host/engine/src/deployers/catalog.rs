@@ -4,8 +4,8 @@ use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use cofferdam_model::{Ambient, Diagnostic, Project, Settings, Stage};
-use cofferdam_sandbox::{Deployer, Runtime, Trust, code_cache};
+use cofferdam_model::{Diagnostic, Project, Settings, Stage};
+use cofferdam_sandbox::{Deployer, Host, Runtime, Trust};
 use parking_lot::Mutex;
 
 use super::lock_file::LockFile;
@@ -18,18 +18,22 @@ pub type BuiltIn = (&'static str, &'static [u8]);
 pub struct Deployers {
     pub(super) root: PathBuf,
     pub(super) settings: Settings,
-    pub(super) ambient: Ambient,
+    pub(super) host: Arc<Host>,
     pub(crate) built_in: &'static [BuiltIn],
     runtime: Mutex<Option<Runtime>>,
     loaded: Mutex<HashMap<String, Arc<Deployer>>>,
 }
 
 impl Deployers {
-    pub(crate) fn new(project: &Project, ambient: &Ambient, built_in: &'static [BuiltIn]) -> Self {
+    pub(crate) fn new(
+        project: &Project,
+        host: impl Into<Arc<Host>>,
+        built_in: &'static [BuiltIn],
+    ) -> Self {
         Self {
             root: project.root.clone(),
             settings: project.settings.clone(),
-            ambient: ambient.clone(),
+            host: host.into(),
             built_in,
             runtime: Mutex::default(),
             loaded: Mutex::default(),
@@ -37,7 +41,7 @@ impl Deployers {
     }
 
     pub(crate) fn for_project(&self, project: &Project) -> Self {
-        Self::new(project, &self.ambient, self.built_in)
+        Self::new(project, self.host.clone(), self.built_in)
     }
 
     /// Each stage's deployer, with the stage's settings checked against it.
@@ -63,7 +67,16 @@ impl Deployers {
         if let Some(deployer) = self.loaded.lock().get(name) {
             return Ok(deployer.clone());
         }
+        let refused = |error: Diagnostic| Failure::new(Outcome::Refused, error.at(place));
+        let limits = self.host.limits.as_ref();
         let loaded = match self.built_in(name) {
+            Some(_) if let Some(limits) = limits.filter(|it| !it.lists("deployers", name)) => {
+                return Err(refused(limits.refusal(
+                    &format!("the deployer `{name}`"),
+                    "deployers",
+                    name,
+                )));
+            }
             Some(bytes) => self.compile(bytes, Trust::BuiltIn),
             None => {
                 let pins = LockFile::read(&self.root).map_err(Failure::invalid)?.deployers;
@@ -76,9 +89,8 @@ impl Deployers {
                     let error = unknown("deployer", name, &known.collect::<Vec<_>>());
                     return Err(Failure::invalid(error.at(place)));
                 }
-                let bytes = self.approved_bytes(name, pins.get(name));
                 self.compile(
-                    &bytes.map_err(|it| Failure::new(Outcome::Refused, it.at(place)))?,
+                    &self.approved_bytes(name, pins.get(name)).map_err(refused)?,
                     Trust::ThirdParty,
                 )
             }
@@ -100,7 +112,7 @@ impl Deployers {
     pub(super) fn compile(&self, bytes: &[u8], trust: Trust) -> anyhow::Result<Deployer> {
         let mut slot = self.runtime.lock();
         let runtime =
-            slot.take().map_or_else(|| Runtime::new(code_cache(&self.root, &self.ambient)), Ok)?;
+            slot.take().map_or_else(|| Runtime::new(self.host.layout.code_cache.clone()), Ok)?;
         slot.insert(runtime).load(bytes, trust)
     }
 }

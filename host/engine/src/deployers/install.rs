@@ -3,23 +3,24 @@
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use anyhow::Context;
-use cofferdam_model::Diagnostic;
+use anyhow::{Context, bail, ensure};
+use cofferdam_model::{Diagnostic, Place, paths};
 use cofferdam_sandbox::{
-    COMPONENT_BYTES, Manifest, Review, Trust, code_cache, digest_of, is_name, replace_file,
+    COMPONENT_BYTES, Manifest, Review, Trust, digest_of, is_name, replace_file,
 };
 use serde::Serialize;
 
 use super::Deployers;
 use super::lock_file::{LockFile, Pin};
 use super::registry::{Reference, SCHEME};
-use crate::Failure;
+use crate::{Failure, Outcome};
 
 /// A component that has been read, and none of whose code has run.
 #[derive(Serialize)]
 pub struct Candidate {
     pub name: String,
     pub source: String,
+    pub version: Option<String>,
     pub digest: String,
     pub review: Review,
     /// How the grant differs from the one approved under this name, if there is one.
@@ -29,6 +30,16 @@ pub struct Candidate {
     manifest: Manifest,
     #[serde(skip)]
     bytes: Vec<u8>,
+    #[serde(skip)]
+    artifact: Option<String>,
+}
+
+impl Candidate {
+    fn pin(&self) -> Pin {
+        let (source, digest, artifact) =
+            (self.source.clone(), self.digest.clone(), self.artifact.clone());
+        Pin { source, digest, artifact, manifest: self.manifest.text.clone() }
+    }
 }
 
 #[derive(Serialize)]
@@ -82,10 +93,10 @@ impl Deployers {
                 "cannot use `{what}` as a deployer: {error:#}"
             )))
         };
-        let bytes = self
-            .built_in(what)
-            .map_or_else(|| self.fetch(&source), |bytes| Ok(bytes.to_vec()))
-            .map_err(unusable)?;
+        let (bytes, artifact) = match self.built_in(what) {
+            Some(bytes) => (bytes.to_vec(), None),
+            None => self.fetch(&source, known.is_none()).map_err(unusable)?,
+        };
         let manifest = Manifest::from_component(&bytes).map_err(unusable)?;
 
         let by_source = || {
@@ -109,8 +120,10 @@ impl Deployers {
             }),
             name,
             source,
+            version: manifest.version.clone(),
             digest,
             review,
+            artifact,
             manifest,
             bytes,
         })
@@ -130,6 +143,9 @@ impl Deployers {
                     .at(place)
                     .hint("change it here first")
             }
+            _ if let Err(refusal) = self.check_signer(name, &candidate.pin(), &candidate.bytes) => {
+                return Err(Failure::new(Outcome::Refused, refusal));
+            }
             _ => match self.compile(&candidate.bytes, Trust::ThirdParty) {
                 Ok(_) => return Ok(()),
                 Err(error) => {
@@ -141,15 +157,84 @@ impl Deployers {
     }
 
     pub fn pin(&self, candidate: &Candidate) -> Result<(), Failure> {
-        let Candidate { name, source, digest, manifest, bytes, .. } = candidate;
+        let Candidate { name, source, digest, bytes, .. } = candidate;
         if source.starts_with(SCHEME) {
             self.keep(digest, bytes)?;
         }
         let mut file = LockFile::read(&self.root).map_err(Failure::invalid)?;
-        let pin =
-            Pin { source: source.clone(), digest: digest.clone(), manifest: manifest.text.clone() };
-        file.deployers.insert(name.clone(), pin);
+        file.deployers.insert(name.clone(), candidate.pin());
         Ok(file.write(&self.root)?)
+    }
+
+    /// Publishes a deployer's file. Gives a reference to exactly that artifact.
+    pub fn push(&self, file: &Path, to: &str) -> Result<String, Failure> {
+        let push = || {
+            ensure!(to.starts_with(SCHEME), "an OCI reference is `oci://HOST/REPOSITORY:TAG`");
+            let bytes = fs_err::read(file)?;
+            let manifest = Manifest::from_component(&bytes)?;
+            self.compile(&bytes, Trust::ThirdParty)?;
+            let has_tag = to.rsplit('/').next().is_some_and(|name| name.contains(':'));
+            let tagged = match (has_tag, &manifest.version) {
+                (true, _) => to.to_owned(),
+                (false, Some(version)) => format!("{to}:{}", version.replace('+', "_")),
+                (false, None) => bail!("give a tag, or a `version` in the manifest"),
+            };
+            let artifact = self.reference(&tagged, true)?.push(&bytes, &manifest)?;
+            Ok(format!("{tagged}@{artifact}"))
+        };
+        push().map_err(|error| {
+            Failure::invalid(Diagnostic::error(format!("cannot push to `{to}`: {error:#}")))
+        })
+    }
+
+    fn check_signer(&self, name: &str, pin: &Pin, bytes: &[u8]) -> Result<(), Diagnostic> {
+        let Some(key) = self.settings.deployer(name).and_then(|it| it.signer) else {
+            return Ok(());
+        };
+        paths::require_inside(&self.root, key)?;
+        self.verify(pin, bytes, &self.root.join(key)).map_err(|error| {
+            Diagnostic::error(format!("the deployer `{name}` is not signed by `{key}`"))
+                .hint(format!("{error:#}"))
+        })
+    }
+
+    /// Its bytes, if the limits name them or one of their signers.
+    fn admitted_bytes(&self, name: &str, pin: &Pin) -> Result<Vec<u8>, Diagnostic> {
+        let fetch = || {
+            self.fetch_pinned(pin).map_err(|error| {
+                Diagnostic::error(format!("cannot get the deployer `{name}`: {error:#}"))
+            })
+        };
+        let Some(limits) = &self.host.limits else { return fetch() };
+        let refusal =
+            || limits.refusal(&format!("the deployer `{name}`"), "deployers", &pin.digest);
+        let is_listed = limits.lists("deployers", &pin.digest);
+        if !is_listed && limits.signers().next().is_none() {
+            return Err(refusal());
+        }
+        let beyond = Manifest::parse(pin.manifest.as_bytes())
+            .ok()
+            .and_then(|it| limits.refuse_manifest(&it));
+        let outside = limits.refuse_file(&pin.source, &Place::on_line("cofferdam.lock", 1));
+        if let Some(refusal) = beyond.or(outside.filter(|_| !pin.source.starts_with(SCHEME))) {
+            return Err(refusal);
+        }
+        let bytes = fetch()?;
+        let mut failures = Vec::new();
+        let mut is_signed_by = |key: PathBuf| {
+            self.verify(pin, &bytes, &key).map_err(|it| failures.push(format!("{it:#}"))).is_ok()
+        };
+        match is_listed
+            || (digest_of(&bytes) == pin.digest && limits.signers().any(&mut is_signed_by))
+        {
+            true => Ok(bytes),
+            false => Err(refusal()
+                .hint(format!("none of their keys has signed it: {}", failures.join("\n")))),
+        }
+    }
+
+    pub(super) fn reference(&self, source: &str, is_typed: bool) -> anyhow::Result<Reference> {
+        Reference::parse(source, &self.host.ambient, self.host.network(), is_typed)
     }
 
     /// The very bytes that were approved, or why not.
@@ -167,12 +252,11 @@ impl Deployers {
         if declared.is_some_and(|declared| !same_source(declared, &pin.source)) {
             return Err(refusal("has another source than the one approved"));
         }
-        let bytes = self.fetch_pinned(pin).map_err(|error| {
-            Diagnostic::error(format!("cannot get the deployer `{name}`: {error:#}"))
-        })?;
+        let bytes = self.admitted_bytes(name, pin)?;
         if digest_of(&bytes) != pin.digest {
             return Err(refusal("has changed since it was approved"));
         }
+        self.check_signer(name, pin, &bytes)?;
         // Whoever reviewed the lock file read this text, so it must be the one that is enforced.
         match Manifest::from_component(&bytes) {
             Ok(manifest) if same_lines(&manifest.text, &pin.manifest) => Ok(bytes),
@@ -190,27 +274,29 @@ impl Deployers {
         }
     }
 
-    fn fetch(&self, source: &str) -> anyhow::Result<Vec<u8>> {
+    /// With the digest of its artifact, if it comes from a registry.
+    fn fetch(&self, source: &str, is_typed: bool) -> anyhow::Result<(Vec<u8>, Option<String>)> {
         if source.starts_with(SCHEME) {
-            return Reference::parse(source, &self.ambient)?.pull();
+            return self.reference(source, is_typed)?.pull().map(|(bytes, it)| (bytes, Some(it)));
         }
         let mut bytes = Vec::new();
         fs_err::File::open(self.root.join(source))?
             .take(COMPONENT_BYTES as u64 + 1)
             .read_to_end(&mut bytes)?;
-        Ok(bytes)
+        Ok((bytes, None))
     }
 
     fn fetch_pinned(&self, pin: &Pin) -> anyhow::Result<Vec<u8>> {
         if !pin.source.starts_with(SCHEME) {
-            return self.fetch(&pin.source);
+            return Ok(self.fetch(&pin.source, false)?.0);
         }
         if let Some(kept) =
             fs_err::read(self.kept(&pin.digest)).ok().filter(|bytes| digest_of(bytes) == pin.digest)
         {
             return Ok(kept);
         }
-        let bytes = Reference::parse(&pin.source, &self.ambient)?
+        let bytes = self
+            .reference(&pin.source, false)?
             .pull_pinned(&pin.digest)
             .context(pin.source.clone())?;
         self.keep(&pin.digest, &bytes)?;
@@ -220,8 +306,11 @@ impl Deployers {
     /// Where a pulled component is kept, so that it works offline.
     fn kept(&self, digest: &str) -> PathBuf {
         let name = digest.replace(|c: char| !c.is_ascii_alphanumeric(), "-");
-        code_cache(&self.root, &self.ambient)
-            .unwrap_or_else(|| self.root.join(".cofferdam"))
+        self.host
+            .layout
+            .code_cache
+            .clone()
+            .unwrap_or_else(|| self.host.layout.own())
             .join("pulled")
             .join(name + ".wasm")
     }

@@ -5,7 +5,7 @@ use std::io;
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
-use cofferdam_model::{Diagnostic, Place};
+use cofferdam_model::{Diagnostic, Place, paths};
 use cofferdam_sandbox::replace_file;
 use serde::{Deserialize, Serialize};
 
@@ -24,12 +24,16 @@ pub struct LockFile {
 pub struct Pin {
     pub source: String,
     pub digest: String,
+    /// The digest of its OCI manifest, which is what a signature is of.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub artifact: Option<String>,
     /// Whole, so that a change to the grant shows in code review.
     pub manifest: String,
 }
 
 impl LockFile {
     pub fn read(root: &Path) -> Result<Self, Diagnostic> {
+        paths::require_inside(root, FILE)?;
         let bytes = match fs_err::read(root.join(FILE)) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => {
                 return Ok(Self { format: FORMAT, deployers: BTreeMap::new() });

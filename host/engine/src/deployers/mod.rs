@@ -4,6 +4,7 @@ mod catalog;
 mod install;
 mod lock_file;
 mod registry;
+mod signature;
 
 pub use catalog::{BuiltIn, Deployers};
 pub use install::{Candidate, Listed};

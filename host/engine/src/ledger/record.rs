@@ -2,8 +2,9 @@
 
 use std::collections::BTreeSet;
 
+use cofferdam_exec::Trace;
 use cofferdam_sandbox::{Host, MadeFrom, Memo, Output, StateHome};
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 use serde::{Deserialize, Serialize};
 
 use crate::git::Commit;
@@ -34,6 +35,9 @@ pub struct Record {
     /// The files that its tools write in the project itself.
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     pub wrote: BTreeSet<String>,
+    /// Of the secrets that it has been deployed with, the oldest first.
+    #[serde(default, skip_serializing_if = "IndexSet::is_empty")]
+    pub traces: IndexSet<Trace>,
 }
 
 /// The run that last changed the stage, or found it to match changed inputs.
@@ -86,7 +90,17 @@ impl Target {
     }
 }
 
+/// Each length among them slows masking a little.
+const MOST_FORMER_TRACES: usize = 200;
+
 impl Record {
+    pub fn add_traces(&mut self, current: Vec<Trace>) {
+        let current = IndexSet::<_>::from_iter(current);
+        self.traces.retain(|trace| !current.contains(trace));
+        self.traces.drain(..self.traces.len().saturating_sub(MOST_FORMER_TRACES));
+        self.traces.extend(current);
+    }
+
     /// Whether anything that this stage made may still exist.
     pub fn is_live(&self) -> bool {
         matches!(self.progress, Some(Progress::Started | Progress::Deployed))

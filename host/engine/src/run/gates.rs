@@ -1,8 +1,8 @@
 //! Policy: what it is shown, and what follows from its judgement.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use cofferdam_model::{Diagnostic, Step};
+use cofferdam_model::{Declared, Diagnostic, Step, Store};
 use cofferdam_policy::{Gate, Input, Policy};
 use cofferdam_sandbox::{Instance, Journal, Level, Plan, StepError, Trust, Verdict, digest_of};
 use cofferdam_value::Plain;
@@ -24,8 +24,14 @@ impl Run<'_> {
             .request
             .policies
             .iter()
-            .map(|path: &PathBuf| (path.clone(), path.display().to_string(), None));
+            .cloned()
+            .chain(self.engine.limits.iter().flat_map(|it| it.policies()))
+            .map(|path: PathBuf| (path.clone(), path.display().to_string(), None));
         for (path, name, place) in own.chain(imposed) {
+            if let Some(place) = &place {
+                require_only_rego(&path)
+                    .map_err(|it| Failure::new(Outcome::Refused, it.at(place)))?;
+            }
             self.policies.push(Policy::load(&path, &name).map_err(|reason| {
                 let error =
                     Diagnostic::error(format!("cannot use the policy `{name}`: {}", reason.trim()));
@@ -55,7 +61,7 @@ impl Run<'_> {
             let native =
                 plan.native.as_ref().and_then(|json| serde_json::from_str(json.expose()).ok());
             let mut native = native.unwrap_or_default();
-            crate::run_log::mask_strings(&self.host.masker, &mut native);
+            crate::run_log::mask_strings(&|text| self.host.masker.mask(text), &mut native);
             let cannot_tell = matches!(plan.verdict, Verdict::CannotTell);
             vec![("changes", json!(changes)), ("cannot_tell", cannot_tell.into()), ("plan", native)]
         })
@@ -115,6 +121,10 @@ impl Run<'_> {
         let settings = self.engine.project.settings.for_stage(&self.deployment.name, stage);
         let labels = stage.platform.get("deployment").and_then(|it| it.get("labels"));
         let enforcement = self.host.runner.enforcement();
+        let stores = self.deployment.declared().map(|(kind, key, Declared { store, .. })| {
+            let program = if let Store::Command(it) = store { Some(it.call.program()) } else { None };
+            json!({"kind": kind, "key": key, "store": store.name(), "name": store.reference(), "program": program})
+        });
         json!({
             "action": action,
             "deployment": self.deployment.name,
@@ -124,8 +134,10 @@ impl Run<'_> {
             "reviewed": self.request.plan.is_some(),
             "arguments": self.request.arguments,
             "stage": {"name": stage.name, "provisioner": stage.provisioner, "scope": stage.scope},
-            "deployer": {"name": stage.deployer, "digest": deployer.digest, "built_in": deployer.trust == Trust::BuiltIn},
+            "deployer": {"name": stage.deployer, "version": deployer.manifest.version, "digest": deployer.digest, "built_in": deployer.trust == Trust::BuiltIn},
             "grant": instance.grant(),
+            "resolved": instance.resolved_grant(),
+            "stores": Vec::from_iter(stores),
             "target": instance.target(),
             "secrets": deployer.granted_secrets(&self.deployment, stage, &settings),
             "confinement": {"gaps": enforcement.gaps(), "enforced": enforcement},
@@ -135,6 +147,20 @@ impl Run<'_> {
     pub(super) fn subject<'a>(&'a self, index: usize, instance: &'a Instance) -> Subject<'a> {
         let member = &self.members[index];
         Subject { stage: self.stage(index), deployer: &member.deployer, instance, log: &member.log }
+    }
+}
+
+/// A commit can name any file, or link to one, and an error would then quote it.
+fn require_only_rego(path: &Path) -> Result<(), Diagnostic> {
+    let is_rego = |file: &Path| file.extension().is_some_and(|ending| ending == "rego");
+    let files = walkdir::WalkDir::new(path).follow_links(true).into_iter().flatten();
+    let mut read =
+        files.filter(|it| it.file_type().is_file() && (it.depth() == 0 || is_rego(it.path())));
+    match read.find(|file| !file.path().canonicalize().is_ok_and(|real| is_rego(&real))) {
+        Some(file) => {
+            Err(Diagnostic::error(format!("`{}` is not a `.rego` file", file.path().display())))
+        }
+        None => Ok(()),
     }
 }
 

@@ -4,7 +4,8 @@ use std::net::{TcpStream, ToSocketAddrs};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use anyhow::{anyhow, ensure};
+use anyhow::{Context, anyhow, bail};
+use cofferdam_exec::HostPattern;
 use cofferdam_model::{Diagnostic, HealthCheck, Probe, Secret};
 use cofferdam_sandbox::{Instance, Journal, Level, Outputs, StepError};
 
@@ -16,6 +17,9 @@ use crate::stage::Stepped;
 const BETWEEN_TRIES: Duration = Duration::from_millis(250);
 /// So that an interrupt is noticed, and one stalled try does not use up all the time.
 const LONGEST_TRY: Duration = Duration::from_secs(10);
+const MOST_REDIRECTS: usize = 10;
+
+type Judge<'a> = &'a dyn Fn(&HostPattern) -> Result<(), Diagnostic>;
 
 impl Run<'_> {
     pub(super) fn pass_health_checks(
@@ -31,22 +35,43 @@ impl Run<'_> {
                 name: check.name.clone(),
                 target: target.clone(),
             })?;
-            self.await_health(index, check, &target)?;
+            // With no output in it, no deployer has had a say in the address.
+            let is_operators =
+                Instance::new(self.binding_before_run(index))?.resolve(&check.target).is_ok();
+            self.await_health(index, check, &target, &|host| {
+                instance.may_reach(host, is_operators)
+            })?;
             log.say(Level::Info, &format!("`{}` is healthy", check.name));
         }
         Ok(())
     }
 
     /// A service that was just started gets the whole time limit to come up.
-    fn await_health(&self, index: usize, check: &HealthCheck, target: &str) -> Stepped<()> {
+    fn await_health(
+        &self,
+        index: usize,
+        check: &HealthCheck,
+        target: &str,
+        judge: Judge,
+    ) -> Stepped<()> {
         let deadline = Instant::now() + check.timeout;
         loop {
             if self.host_of(index).runner.is_interrupted() {
                 return Err(StepError::Cancelled);
             }
             let left = deadline.saturating_duration_since(Instant::now());
-            match probe(&check.probe, target, left.clamp(BETWEEN_TRIES, LONGEST_TRY)) {
-                Ok(()) => return Ok(()),
+            match probe(&check.probe, target, left.clamp(BETWEEN_TRIES, LONGEST_TRY), judge) {
+                Ok(Ok(())) => return Ok(()),
+                Ok(Err(refusal)) => {
+                    let message = format!(
+                        "the health check `{}` was not made: {}",
+                        check.name, refusal.message
+                    );
+                    let message = self.host.masker.mask(&message);
+                    return Err(StepError::Refused(
+                        Diagnostic { message, ..refusal }.at(&check.place),
+                    ));
+                }
                 Err(_) if Instant::now() < deadline => std::thread::sleep(BETWEEN_TRIES),
                 Err(cause) => {
                     let message =
@@ -60,26 +85,39 @@ impl Run<'_> {
     }
 }
 
-fn probe(probe: &Probe, target: &str, limit: Duration) -> anyhow::Result<()> {
-    match probe {
-        Probe::Http { expect_status } => {
-            let redirects = if (300..400).contains(expect_status) { 0 } else { 10 };
-            let request = http::agent()
-                .get(target)
-                .config()
-                .timeout_global(Some(limit))
-                .max_redirects(redirects)
-                .build();
-            let status = request.call()?.status();
-            ensure!(status == *expect_status, "it answered {status}, not {expect_status}");
-            Ok(())
+/// The inner error is a refusal, which no later try would get past.
+fn probe(
+    probe: &Probe,
+    target: &str,
+    limit: Duration,
+    judge: Judge,
+) -> anyhow::Result<Result<(), Diagnostic>> {
+    let Probe::Http { expect_status } = probe else {
+        if let Err(refusal) =
+            judge(&HostPattern::try_from(target.to_owned()).map_err(anyhow::Error::msg)?)
+        {
+            return Ok(Err(refusal));
         }
-        Probe::Tcp => {
-            let mut outcome = Err(anyhow!("the name has no address"));
-            for address in target.to_socket_addrs()? {
-                outcome = outcome.or_else(|_| Ok(TcpStream::connect_timeout(&address, limit)?));
-            }
-            outcome.map(drop)
+        let mut outcome = Err(anyhow!("the name has no address"));
+        for address in target.to_socket_addrs()? {
+            outcome = outcome.or_else(|_| Ok(TcpStream::connect_timeout(&address, limit)?));
+        }
+        return outcome.map(|_| Ok(()));
+    };
+    let mut url = url::Url::parse(target)?.to_string();
+    for _ in 0..MOST_REDIRECTS {
+        if let Err(refusal) = judge(&HostPattern::of_url(&url).context("it is no HTTP address")?) {
+            return Ok(Err(refusal));
+        }
+        let response =
+            http::agent().get(&url).config().timeout_global(Some(limit)).build().call()?;
+        let status = response.status();
+        let follows = status.is_redirection() && !(300..400).contains(expect_status);
+        match http::location(&response, &url).filter(|_| follows) {
+            Some(next) => url = next,
+            None if status == *expect_status => return Ok(Ok(())),
+            None => bail!("it answered {status}, not {expect_status}"),
         }
     }
+    bail!("it redirects without end")
 }

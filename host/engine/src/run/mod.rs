@@ -11,6 +11,7 @@ mod services;
 mod session;
 mod since;
 mod start;
+mod stores;
 
 use std::collections::BTreeSet;
 use std::sync::{Arc, OnceLock};
@@ -31,6 +32,7 @@ use crate::{Engine, Goal, Outcome, Report, Request, StageReport, workers};
 
 pub struct Run<'a> {
     engine: &'a Engine,
+    id: String,
     deployment: Arc<Deployment>,
     request: Request,
     ledger: LocalLedger,

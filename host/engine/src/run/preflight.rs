@@ -77,6 +77,9 @@ impl Run<'_> {
             return Ok(false);
         }
         let mut instance = Instance::new(self.binding_before_run(index))?;
+        if role.is_asked && self.goal() != Goal::Build {
+            instance.check_granted()?;
+        }
         if !role.is_active || !self.goal().runs_tools() {
             self.unless_waiting(
                 instance.validate_workspace().map(|it| self.note_home(index, &it)),
@@ -246,9 +249,7 @@ impl Run<'_> {
 
     pub fn validate(mut self) -> Result<(), Failure> {
         self.find_named_secrets()?;
-        self.preflight()
-            .map(drop)
-            .map_err(|stopped| Failure { outcome: Outcome::Invalid, ..self.failure(*stopped) })
+        self.preflight().map(drop).map_err(|stopped| self.failure(*stopped))
     }
 
     fn failure(&self, results: Results) -> Failure {

@@ -16,7 +16,7 @@ use parking_lot::{Mutex, MutexGuard};
 
 use super::Run;
 use crate::failure::stale;
-use crate::plan_file::{PlanFile, ReviewedStage};
+use crate::plan_file::{PlanFile, ReviewedStage, stretch};
 use crate::scheduler::{Results, Schedule};
 use crate::stage::{Review, Stepped};
 use crate::tracked_files::{Hashes, TrackedFiles};
@@ -55,7 +55,13 @@ impl Run<'_> {
             None if self.request.writes_plan => PlanFile::new(&self.deployment.name)?,
             None => return Ok(()),
         };
-        let (key, mut notes) = (file.key(self.fetched.secrets.iter().flatten())?, Notes::default());
+        let declared = self.fetched.secrets.iter().flatten();
+        let mut secrets =
+            Vec::from_iter(declared.map(|(name, it)| (name.clone(), it.expose().to_owned())));
+        let instances =
+            self.active().filter_map(|it| Instance::new(self.binding_before_run(it)).ok());
+        secrets.extend(BTreeSet::from_iter(instances.flat_map(|it| it.steering_credentials())));
+        let (key, mut notes) = (file.key(&secrets)?, Notes::default());
         if self.request.writes_plan {
             file.seal(key, &self.request.arguments, &self.host.masker);
             file.is_partial = self.members.iter().any(|member| !member.role.is_asked);
@@ -318,7 +324,9 @@ impl Run<'_> {
             Verdict::Changes { changes, planned } => {
                 let json = Secret::expose_all(planned).to_json();
                 let json = json.replace(&format!("{}/", self.host.layout.root.display()), "./");
-                (Some(changes.clone()), Some(key.hash(&json)))
+                // They may hold a sensitive output, which the key is not made from.
+                let stretched = stretch(key, &json).unwrap_or_else(|_| Key::random());
+                (Some(changes.clone()), Some(stretched.hash("")))
             }
         }
     }

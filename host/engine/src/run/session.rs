@@ -2,6 +2,7 @@
 
 use std::io;
 
+use cofferdam_exec::Trace;
 use cofferdam_model::{Step, Value};
 use cofferdam_sandbox::{
     Effect, Executed, Fact, Facts, Footprint, Instance, Memo, Part, Plan, Purpose,
@@ -49,6 +50,10 @@ impl Session for DeployerSession<'_> {
 
     fn memo(&self) -> &Memo {
         self.instance.memo()
+    }
+
+    fn traces(&self) -> Vec<Trace> {
+        self.instance.traces()
     }
 
     fn prepare(&mut self, step: Step) -> Stepped<()> {

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use cofferdam_model::{Deployment, Diagnostic, Hook, Stage, Step, paths};
-use cofferdam_sandbox::{Deployer, Kept, Key};
+use cofferdam_sandbox::{Deployer, Kept, Key, Trust, digest_of};
 
 use super::{Member, Run};
 use crate::audit::{AuditEvent, FetchedRemote, RunStarted};
@@ -31,13 +31,15 @@ fn outline(stage: &Stage, deployer: &Deployer, ancestors: Vec<usize>, always: bo
         supported: manifest.steps.iter().copied().chain([Step::Build]).collect(),
         caches_setup: manifest.cacheable.contains(&Step::Setup),
         plan_checks: manifest.plan_checks,
-        runs_ahead: manifest.runs_ahead,
+        // A stranger's word that its steps change nothing is not taken.
+        runs_ahead: manifest.runs_ahead && deployer.trust == Trust::BuiltIn,
     }
 }
 
 impl<'a> Run<'a> {
     /// A run that knows only what the documents say, and so can only validate.
     pub fn dry(engine: &'a Engine, deployment: Arc<Deployment>) -> Result<Self, Failure> {
+        engine.admit(&deployment)?;
         let waits_for: Vec<_> = deployment.stages.iter().map(|stage| stage.after.clone()).collect();
         let deployers = engine.deployers.of_each(&deployment.stages)?;
         let members = deployment.stages.iter().zip(deployers).zip(workers::ancestors(&waits_for));
@@ -68,6 +70,7 @@ impl<'a> Run<'a> {
         let (host, cleanup_host) = engine.hosts(Key::random());
         Ok(Self {
             engine,
+            id: new_id()?,
             members: members.collect(),
             foreign: engine.foreign_outputs(&deployment, &request)?,
             deployment,
@@ -102,65 +105,91 @@ impl<'a> Run<'a> {
             .iter_mut()
             .zip(selection)
             .for_each(|(member, is_asked)| member.role.is_asked = is_asked);
-        run.check_arguments()?;
-        run.disable_stages()?;
-        run.cast()?;
-        run.refuse_namesake()?;
-        run.check_reviewed_stages()?;
-        if run.active().next().is_none() && matches!(run.goal(), Goal::Output { .. }) {
-            return Ok(run);
+        match run.prepare() {
+            Ok(()) => Ok(run),
+            Err(failure) => {
+                run.log.iter().for_each(|log| _ = log.end_early(&failure));
+                Err(failure)
+            }
         }
-        run.find_named_secrets()?;
-        run.fetch()?;
-        run.load_policies()?;
-        run.foreign = engine.foreign_outputs(&run.deployment, &run.request)?;
+    }
+
+    fn prepare(&mut self) -> Result<(), Failure> {
+        let (engine, name) = (self.engine, self.deployment.name.clone());
+        self.check_arguments()?;
+        self.load_policies()?;
+        self.disable_stages()?;
+        self.cast()?;
+        self.refuse_namesake()?;
+        self.check_reviewed_stages()?;
+        if self.active().next().is_none() && matches!(self.goal(), Goal::Output { .. }) {
+            return Ok(());
+        }
+        self.find_named_secrets()?;
+        self.fetch()?;
+        self.foreign = engine.foreign_outputs(&self.deployment, &self.request)?;
 
         let layout = engine.layout();
-        (run.host, run.cleanup_host) = engine.hosts(state::open(&layout)?);
-        let (id, name) = (new_id()?, run.deployment.name.clone());
-        let holder = format!(
-            "`{}` (process {}, by {}, run {id})",
-            run.goal().command(),
-            std::process::id(),
-            engine.user()
-        );
-        run.lock = Some(engine.lock(&name, &holder, run.request.lock_timeout)?);
-        if run.goal().runs_tools() {
+        (self.host, self.cleanup_host) = engine.hosts(state::open(&layout)?);
+        let (command, process) = (self.goal().command(), std::process::id());
+        let holder =
+            format!("`{command}` (process {process}, by {}, run {})", engine.user(), self.id);
+        self.lock = Some(engine.lock(&name, &holder, self.request.lock_timeout)?);
+        if self.goal().runs_tools() {
             engine.runner.stand_by();
         }
         // Another run may have ended between the first look at the records and the lock.
-        if run.cast()? {
-            run.fetch()?;
+        if self.cast()? {
+            self.fetch()?;
         }
-        run.orphans = state::orphans(&layout, &run.ledger, &engine.project, &run.deployment)?;
-        for stage in &run.deployment.stages {
+        let traces = self.members.iter().flat_map(|member| member.record.traces.iter().copied());
+        engine.masker.add_former(traces, &self.host.key.0);
+        self.orphans = state::orphans(&layout, &self.ledger, &engine.project, &self.deployment)?;
+        for stage in &self.deployment.stages {
             Kept::open(&layout.kept(&name, &stage.name))?.yield_to_edits(&layout.root)?;
         }
-        run.commit = engine.git().commit();
-        let remotes = run.fetch_remotes()?;
-        if !remotes.is_empty() && run.find_named_secrets()? {
-            run.fetch()?;
+        self.commit = self.commit.take().or_else(|| engine.git().commit());
+        let remotes = self.fetch_remotes()?;
+        if !remotes.is_empty() && self.find_named_secrets()? {
+            self.fetch()?;
         }
-        run.open_review()?;
-        let resumes = run.request.only == Some(Only::Unfinished);
-        let finished = (run.goal() == Goal::Deploy)
-            .then(|| run.ledger.begin_deploy(&name, resumes))
+        self.open_review()?;
+        let resumes = self.request.only == Some(Only::Unfinished);
+        let finished = (self.goal() == Goal::Deploy)
+            .then(|| self.ledger.begin_deploy(&name, resumes))
             .transpose()?;
-        run.narrowing = match &run.request.only {
+        self.narrowing = match &self.request.only {
             None => None,
             Some(Only::Changed) => Some(Narrowing::Changed),
-            Some(Only::ChangedSince(reference)) => Some(Narrowing::Since(run.history(reference)?)),
+            Some(Only::ChangedSince(reference)) => Some(Narrowing::Since(self.history(reference)?)),
             Some(Only::Unfinished) => Some(Narrowing::Unfinished(finished.unwrap_or_default())),
         };
-        run.open_log(id, remotes)?;
-        Ok(run)
+        match &self.log {
+            Some(log) => remotes
+                .into_iter()
+                .try_for_each(|it| log.record(None, &AuditEvent::SourceFetched(it)))?,
+            None => self.open_log(remotes)?,
+        }
+        Ok(())
     }
 
-    fn open_log(&mut self, id: String, remotes: Vec<FetchedRemote>) -> std::io::Result<()> {
+    pub(super) fn open_log(&mut self, remotes: Vec<FetchedRemote>) -> std::io::Result<()> {
         let (engine, ambient) = (self.engine, &self.engine.ambient);
-        let log = Arc::new(RunLog::create(&engine.layout(), id, engine.masker.clone())?);
+        if self.lock.is_none() {
+            state::open(&engine.layout())?;
+            self.commit = engine.git().commit();
+        }
+        let log =
+            Arc::new(RunLog::create(&engine.layout(), self.id.clone(), engine.masker.clone())?);
         let deployers =
             self.members.iter().map(|it| (it.outline.deployer.clone(), it.deployer.digest.clone()));
+        let limits = engine
+            .project
+            .settings
+            .limits
+            .as_ref()
+            .map(|file| fs_err::read(&file.path))
+            .transpose()?;
         let started = RunStarted {
             run: log.id.clone(),
             command: self.goal().command().to_owned(),
@@ -174,6 +203,7 @@ impl<'a> Run<'a> {
             version: env!("CARGO_PKG_VERSION").to_owned(),
             deployers: deployers.collect(),
             policies: self.policy_digests(),
+            limits: limits.map(|bytes| digest_of(&bytes)),
             reviewed_plan: self.reviewed_plan_digest(),
             remotes,
         };
@@ -223,7 +253,8 @@ impl<'a> Run<'a> {
         if is_exempt || deployment.stages.iter().all(|stage| stage.enabled.is_none()) {
             return Ok(());
         }
-        let fetched = values::fetch(&self.host, &deployment, None)?;
+        self.clear_commands()?;
+        let fetched = values::fetch(&self.host, &deployment, None, self.log.as_deref())?;
         for (index, stage) in deployment.stages.iter().enumerate() {
             let is_enabled = deployment.is_enabled(stage, &fetched.variables, &fetched.features);
             let mut ancestors = self.members[index].outline.ancestors.iter();
@@ -291,34 +322,6 @@ impl<'a> Run<'a> {
             }
             None => Ok(()),
         }
-    }
-
-    fn fetch(&mut self) -> Result<(), Failure> {
-        if self.goal() == Goal::Build {
-            let (fetched, left_out) = values::fetch_for_build(&self.host, &self.deployment)?;
-            left_out.iter().for_each(|warning| self.engine.observer.warning(warning));
-            self.fetched = fetched.into();
-            return Ok(());
-        }
-        let mut granted = std::collections::BTreeSet::new();
-        for index in self.active() {
-            let member = &self.members[index];
-            granted.extend(member.deployer.granted_secrets(
-                &self.deployment,
-                &self.with_named_secrets(index),
-                &member.settings,
-            ));
-        }
-        for hook in self.hooks() {
-            let settings = self.engine.project.settings.for_stage(&self.deployment.name, hook);
-            granted.extend(self.engine.deployers.of(hook)?.granted_secrets(
-                &self.deployment,
-                hook,
-                &settings,
-            ));
-        }
-        self.fetched = values::fetch(&self.host, &self.deployment, Some(granted))?.into();
-        Ok(())
     }
 
     /// Gives what was fetched, for the record.

@@ -259,6 +259,7 @@ impl<S: Services> Turn<'_, S> {
 
     fn deploy(&mut self, session: &mut impl Session) -> Stepped<Status> {
         let verdict = self.plan(session, Step::Plan)?.verdict;
+        self.record.add_traces(session.traces());
         let is_reviewed = matches!(self.job.review, Review::Held { .. });
         let effect = if matches!(verdict, Verdict::Unchanged) {
             None
@@ -307,6 +308,7 @@ impl<S: Services> Turn<'_, S> {
         }
         session.set_cached(&[])?;
         self.record.outputs_from = None;
+        self.record.add_traces(session.traces());
         self.forget_made_from()?;
         let executed = self.step(Step::Exec, || session.exec());
         if !self.record.is_live() && self.has_local_state() {

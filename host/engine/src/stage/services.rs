@@ -4,6 +4,7 @@ use std::io;
 use std::sync::Arc;
 use std::time::SystemTime;
 
+use cofferdam_exec::Trace;
 use cofferdam_model::{Hook, Step, Value};
 use cofferdam_sandbox::{
     Effect, Executed, Facts, Key, Level, Memo, Outputs, Part, Plan, StepError, Verdict,
@@ -85,6 +86,9 @@ pub trait Session: Facts {
     fn identity(&self) -> Identity;
 
     fn memo(&self) -> &Memo;
+
+    /// Of the secrets that it has.
+    fn traces(&self) -> Vec<Trace>;
 
     /// `build`, `setup` or `check`.
     fn prepare(&mut self, step: Step) -> Stepped<()>;

@@ -75,7 +75,8 @@ impl Secrets<'_> {
         let mut missing = Vec::new();
         for deployment in deployments {
             let secrets = &deployment.secrets;
-            let mut stores = Stores::ask(&self.host, deployment, [].into_iter(), secrets.values())?;
+            let mut stores =
+                Stores::ask(&self.host, deployment, [].into_iter(), secrets.values(), None)?;
             secrets.iter().for_each(|(key, declared)| drop(stores.secret(key, declared)));
             missing.extend(stores.missing());
         }

@@ -4,7 +4,7 @@ use std::io::{self, Write};
 use std::os::unix::fs::PermissionsExt;
 use std::time::Duration;
 
-use cofferdam_model::{Diagnostic, Dotenv, Invocation};
+use cofferdam_model::{Diagnostic, Dotenv, Invocation, paths};
 use cofferdam_sandbox::replace_file;
 
 use super::{Secrets, own_program};
@@ -64,6 +64,8 @@ impl Secrets<'_> {
     }
 
     fn ignore_dotenv(&self) -> io::Result<()> {
+        paths::require_inside(&self.project.root, IGNORE_FILE)
+            .map_err(|it| io::Error::other(it.message))?;
         let path = self.project.root.join(IGNORE_FILE);
         let bytes = if path.exists() { fs_err::read(&path)? } else { Vec::new() };
         let text = String::from_utf8_lossy(&bytes);

@@ -8,6 +8,8 @@ use cofferdam_sandbox::Host;
 use indexmap::IndexMap;
 
 use super::own_program;
+use crate::audit::AuditEvent;
+use crate::run_log::RunLog;
 use crate::workers;
 
 const COMMANDS_AT_ONCE: usize = 8;
@@ -18,6 +20,7 @@ pub struct Fetcher<'a> {
     pub set_env: &'a IndexMap<String, String>,
     /// What the deployment's commands have printed so far, so that none runs twice.
     pub printed: &'a mut HashMap<Call, Secret>,
+    pub log: Option<&'a RunLog>,
 }
 
 /// `None` if the store answered, and has no such value.
@@ -88,7 +91,14 @@ impl Fetcher<'_> {
         let mut process_env: IndexMap<_, _> = self.values.ambient().iter().collect();
         process_env.extend(self.set_env.iter().map(|(name, it)| (name.as_str(), it.as_str())));
         process_env.extend(env.0.iter().map(|(name, value)| (name.as_str(), value.expose())));
-        let ended = own_program::run(self.host, call.invocation(env)?, &process_env)?;
+        let invocation = call.invocation(env)?;
+        let argv = [&invocation.program].into_iter().chain(&invocation.args).cloned().collect();
+        let event = AuditEvent::StoreCommand { store: lookup.store.clone(), argv };
+        let recorded = self.log.map_or(Ok(()), |log| log.record(None, &event));
+        recorded.map_err(|error| {
+            Diagnostic::error(format!("its command could not be recorded: {error}"))
+        })?;
+        let ended = own_program::run(self.host, invocation, &process_env)?;
         if ended.has_failed() {
             // Its stderr is about to be shown, and may repeat its output or its credentials.
             self.host.masker.add(String::from_utf8_lossy(&ended.stdout).trim());

@@ -4,7 +4,7 @@ mod commands;
 mod dotenv_file;
 mod fetcher;
 mod generate;
-mod own_program;
+pub(crate) mod own_program;
 
 use std::collections::HashMap;
 
@@ -13,6 +13,7 @@ use cofferdam_sandbox::Host;
 
 pub use commands::{Initialised, SecretEntry, Secrets};
 
+use crate::run_log::RunLog;
 use crate::{Failure, Outcome};
 use fetcher::Fetcher;
 
@@ -32,12 +33,13 @@ impl<'a> Stores<'a> {
         deployment: &Deployment,
         plain: impl Iterator<Item = &'a Declared>,
         secrets: impl Iterator<Item = &'a Declared>,
+        log: Option<&RunLog>,
     ) -> Result<Self, Failure> {
         let mut values = Values::open(&host.layout.root, &host.ambient)?;
         values.read_env_files(deployment)?;
         let lookups: Vec<_> = secrets.chain(plain).filter_map(lookup_of).collect();
         let printed = &mut deployment.printed.lock();
-        let results = Fetcher { host, values: &values, set_env: &deployment.set_env, printed }
+        let results = Fetcher { host, values: &values, set_env: &deployment.set_env, printed, log }
             .fetch(&lookups);
         if host.runner.is_interrupted() {
             let error = Diagnostic::error("interrupted while fetching values; nothing was touched");

@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 use std::time::Instant;
 
-use cofferdam_exec::{Capture, Confinement, Job, Network, Stopped, find_program, temp_dir};
+use cofferdam_exec::{Capture, Confinement, Job, Proxies, Stopped, find_program, temp_dir};
 use cofferdam_model::{Diagnostic, Invocation, Secret};
 use cofferdam_sandbox::Host;
 use indexmap::IndexMap;
@@ -45,7 +45,8 @@ pub fn run(
         capture: Some(Capture::Stdout { echo: false }),
         confinement: Confinement {
             write: vec!["/".into()],
-            network: Network::ALL,
+            network: host.network(),
+            proxies: Proxies::of(|name| env.get(name).copied()),
             ..Default::default()
         },
         view: None,

@@ -42,11 +42,27 @@ impl HostPattern {
         (host.len() < 254 && host.split('.').all(is_label)).then_some(Self { host, port })
     }
 
+    /// The host of a URL, or of git's `USER@HOST:PATH`. `None` for a path on this machine.
+    pub fn of_url(url: &str) -> Option<Self> {
+        let (authority, default_port) = match url.split_once("://") {
+            Some((scheme, rest)) => {
+                let ports = [("http", 80), ("https", 443), ("ssh", 22), ("git", 9418)];
+                (
+                    rest.split(['/', '?', '#']).next()?,
+                    ports.iter().find(|(it, _)| scheme.eq_ignore_ascii_case(it))?.1,
+                )
+            }
+            None => (url.split_once(':').filter(|(host, _)| !host.contains('/'))?.0, 22),
+        };
+        let written = Self::try_from(authority.rsplit('@').next()?.to_owned()).ok()?;
+        Self::exact(&written.host, written.port.or(Some(default_port)))
+    }
+
     pub(super) fn address(&self) -> Option<IpAddr> {
         self.host.parse().ok()
     }
 
-    pub(super) fn is_loopback(&self) -> bool {
+    pub fn is_loopback(&self) -> bool {
         self.host == LOCALHOST || self.address().is_some_and(|it| it.is_loopback())
     }
 

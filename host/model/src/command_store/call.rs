@@ -52,6 +52,10 @@ impl Call {
         }
     }
 
+    pub fn program(&self) -> &str {
+        &self.program
+    }
+
     pub fn invocation(&self, env: &StoreEnv) -> Result<Invocation, Diagnostic> {
         let mut args = Vec::new();
         for template in &self.args {

@@ -18,7 +18,7 @@ pub(crate) use check::check_document;
 pub use check::check_tree;
 pub(crate) use common::{EXCLUSIVE, PARALLEL};
 pub use json::{DRAFT, documents_schema, schema, settings_schema};
-pub(crate) use settings::{GENERATED_SETTINGS, SETTINGS};
+pub(crate) use settings::{GENERATED_SETTINGS, LIMITS, SETTINGS};
 
 use crate::diagnostic::one_of;
 use crate::document::{Kind, Version};

@@ -4,12 +4,15 @@ use super::Shape::{self, Either, Flag, Map, OneOf, Record, Text};
 use super::common::{NAMES, SECONDS};
 use super::{Key, key, required};
 
+const NETWORK: Key = key("network", Either(&[Flag, NAMES]))
+    .about("Whether the tools may use the network, or which hosts");
+
 const GRANT: Shape = Record(&[
     key("presets", NAMES).about("Named sets of variables, files and sockets"),
     key("env", NAMES).about("Environment variables; `*` stands for anything"),
     key("read", NAMES).about("Paths that the tools may read"),
     key("write", NAMES).about("Paths that the tools may write"),
-    key("network", Flag).about("Whether the tools may use the network"),
+    NETWORK,
     key("secrets", NAMES).about("The secrets that a third party's deployer may have"),
 ]);
 
@@ -61,16 +64,33 @@ const STORE: Shape = Record(&[
     TIMEOUT,
 ]);
 
+const DEPLOYER: Shape = Record(&[
+    key("source", Text),
+    key("signer", Text).about("The file of a cosign public key that must have signed it"),
+    key("confinement", OneOf(&["none"])),
+]);
+
 pub const SETTINGS: Shape = Record(&[
     TOOLS,
     ACCESS,
     STATE,
     key("deployments", Map(&DEPLOYMENT)).about("Settings by deployment"),
-    key("deployers", Map(&Record(&[key("source", Text), key("confinement", OneOf(&["none"]))])))
-        .about("Third parties' deployers, by name"),
+    key("deployers", Map(&DEPLOYER)).about("Third parties' deployers, by name"),
     key("stores", Map(&STORE)).about("Stores that are a command, by name"),
     key("policy", NAMES).about("Files and folders of policies"),
 ]);
 
 /// What a front end that generates documents may add.
 pub const GENERATED_SETTINGS: Shape = Record(&[ACCESS]);
+
+pub const LIMITS: Shape = Record(&[
+    key("tools", NAMES).about("Programs, by their names on `PATH`"),
+    key("presets", NAMES),
+    key("env", NAMES).about("Environment variables, for grants, `set_env` and stores alike"),
+    key("read", NAMES),
+    key("write", NAMES),
+    NETWORK,
+    key("stores", Map(&Either(&[STORE, OneOf(&["shipped"])]))).about("Stores that are a command"),
+    key("deployers", NAMES).about("Built-in names, digests, and the files of signers' keys"),
+    key("policy", NAMES).about("Files and folders of policies"),
+]);

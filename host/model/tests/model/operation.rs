@@ -190,6 +190,9 @@ fn generated_documents_and_grants_join_the_projects_own() {
     let [listing] = &project.deployments()[..] else { panic!("one deployment") };
     let access =
         project.settings.for_stage("notes", &project.load(listing).unwrap().stages[0]).access;
-    assert_eq!((access.env.join(" "), access.network), ("ADDED OWN".to_owned(), Some(false)));
+    assert_eq!(
+        (access.env.join(" "), access.network.as_ref().map(|it| it.spelling() == Some("true"))),
+        ("ADDED OWN".to_owned(), Some(false))
+    );
     assert_eq!(project.settings.policy()[0].0, "rules");
 }

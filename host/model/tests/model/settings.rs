@@ -31,7 +31,13 @@ deployments:
         infra.access.presets.iter().map(|(name, _)| name).collect::<Vec<_>>(),
         ["aws", "git"]
     );
-    assert_eq!((infra.access.network, infra.allow_local_state), (Some(false), true));
+    assert_eq!(
+        (
+            infra.access.network.as_ref().map(|it| it.spelling() == Some("true")),
+            infra.allow_local_state
+        ),
+        (Some(false), true)
+    );
     assert_eq!(infra.access.env, ["VAULT_*"]);
     assert_eq!((&*notify.set_env["B"], notify.allow_local_state), ("1.10", false));
     assert_eq!((notify.access.write, notify.access.presets.len()), (vec!["out".to_owned()], 0));

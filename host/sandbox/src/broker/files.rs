@@ -9,7 +9,7 @@ use super::{Answer, Broker};
 use crate::bindings::files::{self, Kind};
 use crate::bindings::{Decision, Error, Problem};
 use crate::folder::HOME;
-use crate::limits;
+use crate::quotas;
 use crate::sources::{Source, child, require_plain};
 
 fn kind(source: &Source) -> Kind {
@@ -45,13 +45,13 @@ impl Broker {
             Err(Error::Invalid(
                 problem.hint("rename the source, or delete it if it is an old generated file"),
             ))
-        } else if held.written.len() >= limits::WRITTEN_FILES
-            || held.written_bytes + bytes > limits::WRITTEN_BYTES
+        } else if held.written.len() >= quotas::WRITTEN_FILES
+            || held.written_bytes + bytes > quotas::WRITTEN_BYTES
         {
             Err(Error::denied(format!(
                 "a build writes at most {} files and {} MiB",
-                limits::WRITTEN_FILES,
-                limits::WRITTEN_BYTES >> 20
+                quotas::WRITTEN_FILES,
+                quotas::WRITTEN_BYTES >> 20
             )))
         } else {
             Ok(())
@@ -108,8 +108,8 @@ impl files::Host for Broker {
     fn read(&mut self, path: String) -> Answer<Vec<u8>> {
         let decision =
             self.existing(&path, Kind::File).and_then(|file| match file.real.metadata() {
-                Ok(found) if found.len() > limits::SOURCE_READ_BYTES => Err(Error::denied(
-                    format!("`{path}` is larger than {} MiB", limits::SOURCE_READ_BYTES >> 20),
+                Ok(found) if found.len() > quotas::SOURCE_READ_BYTES => Err(Error::denied(
+                    format!("`{path}` is larger than {} MiB", quotas::SOURCE_READ_BYTES >> 20),
                 )),
                 _ => Ok(file),
             });

@@ -7,7 +7,7 @@ use wasmtime::ensure;
 
 use super::{Answer, Broker};
 use crate::bindings::{Decision, Error, inputs, secrets};
-use crate::limits::POINTER_BYTES;
+use crate::quotas::POINTER_BYTES;
 
 /// The inputs that a deployer has asked for, which need not exist.
 #[derive(Default)]

@@ -3,16 +3,19 @@
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use cofferdam_exec::{Confinement, Job, Network};
+use cofferdam_exec::{Confinement, Job};
 use cofferdam_model::{Step, Value};
 
 use super::Broker;
+use crate::Trust;
 use crate::bindings::{Decision, Error};
 use crate::folder::HOME;
 use crate::grant::Program;
 use crate::manifest::{CaptureSource, Command, Folder, HostPath};
 use crate::prepare::{Fill, Surroundings, prepare};
 
+/// The files that say what a deployer may do.
+pub const OWN_GRANT: [&str; 2] = ["cofferdam.yaml", "cofferdam.lock"];
 const CAPTURED_FILE: &str = "captured";
 
 struct Around<'a> {
@@ -44,8 +47,9 @@ impl Surroundings for Around<'_> {
             HostPath::Stage => Some(broker.stage_folder.clone()),
             HostPath::State => Some(broker.state_folder.clone()),
             HostPath::Temp => Some(self.temp.to_owned()),
-            HostPath::Cache => Some(broker.held.cache.as_ref()?.files.clone())
-                .filter(|_| broker.step.step == Step::Setup),
+            HostPath::Cache => {
+                broker.held.cache.clone().filter(|_| broker.step.step == Step::Setup)
+            }
             HostPath::Captured => (self.command.capture.as_ref()?.from == CaptureSource::File)
                 .then(|| self.temp.join(CAPTURED_FILE)),
         }
@@ -151,19 +155,29 @@ impl Broker {
             read.extend(allowed(&self.program(tool)?.installation));
         }
         if is_built {
-            let (shown, cut) = self.behind_stand_ins().map_err(Error::failed)?;
+            let shown = self.behind_stand_ins();
             read.extend(shown);
-            never.extend(cut);
             write.extend([self.stage_folder.clone(), self.state_folder.clone()]);
-            let cache = self.held.cache.iter().map(|cache| cache.files.clone());
+            let cache = self.held.cache.clone();
             if self.step.step == Step::Setup { &mut write } else { &mut read }.extend(cache);
+        }
+        let root = &self.host.layout.root;
+        if read.iter().chain(&write).any(|it| {
+            root.starts_with(it)
+                || (it.starts_with(root) && !it.starts_with(self.host.layout.own()))
+        }) {
+            never.extend(self.withheld().map_err(Error::failed)?);
+        }
+        if self.deployer.trust == Trust::ThirdParty && !self.grant.write.is_empty() {
+            never.extend(OWN_GRANT.map(|name| self.host.layout.root.join(name)));
         }
         Ok(Confinement {
             read,
             write,
             never,
-            network: Network::Whole(self.grant.network),
-            ..Confinement::default()
+            not_system: vec![self.host.layout.checkout().to_owned()],
+            network: self.grant.network.clone(),
+            proxies: self.grant.proxies(),
         })
     }
 }

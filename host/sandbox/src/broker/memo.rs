@@ -2,7 +2,7 @@
 
 use super::{Answer, Broker};
 use crate::bindings::{Error, memo, secrets};
-use crate::limits::MEMO_BYTES;
+use crate::quotas::MEMO_BYTES;
 
 impl Broker {
     fn put(

@@ -18,11 +18,12 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use cofferdam_exec::Layer;
+use cofferdam_exec::{Layer, Masker};
 use cofferdam_model::{StageSettings, Step};
 use wasmtime::component::ResourceTable;
 use wasmtime::{StoreLimits, bail, ensure};
 
+pub use job::OWN_GRANT;
 pub use process::LastCommand;
 pub use secrets::Handle;
 
@@ -30,9 +31,8 @@ use crate::bindings::{Decision, Error, Location, errors};
 use crate::grant::Grant;
 use crate::inputs::Inputs;
 use crate::outputs::Masking;
-use crate::shared_cache::SharedCache;
 use crate::sources::{Source, Sources};
-use crate::{Deployer, Event, Host, Journal, Memo, limits};
+use crate::{Deployer, Event, Host, Journal, Memo, quotas};
 
 /// The host's side of one instance.
 pub struct Broker {
@@ -41,6 +41,8 @@ pub struct Broker {
     pub journal: Arc<dyn Journal>,
     pub settings: StageSettings,
     pub grant: Grant,
+    /// Masks what the deployer reads of its tools' output.
+    pub own_masker: Arc<Masker>,
     pub inputs: Inputs,
     pub sources: Sources,
     /// What earlier stages wrote, the latest first.
@@ -71,7 +73,8 @@ pub struct Held {
     /// The paths that the build put in the stage's folder.
     pub placed: BTreeSet<String>,
     pub written_bytes: usize,
-    pub cache: Option<SharedCache>,
+    /// If the deployer asks for one.
+    pub cache: Option<PathBuf>,
     /// The inputs that it has read, which the stage is thus made from.
     pub inputs_read: inputs::Pointers,
     pub observed: observed::Observed,
@@ -141,8 +144,8 @@ impl Broker {
         if let Some(Location::File(line)) = problem.and_then(|problem| problem.at.as_ref()) {
             self.held.cited.insert(line.clone());
         }
-        let reason = problem.map(|problem| self.host.clean(&problem.message));
-        let subject = self.host.clean(subject);
+        let reason = problem.map(|problem| self.host.clean_for_record(&problem.message));
+        let subject = self.host.clean_for_record(subject);
         self.note(&Event::Request {
             step: self.step.step,
             capability: capability.to_owned(),
@@ -158,9 +161,9 @@ impl Broker {
         let recorded = &self.step.recorded_bytes;
         recorded.set(recorded.get() + serde_json::to_vec(event)?.len() + 100);
         ensure!(
-            recorded.get() <= limits::RECORD_BYTES_PER_STEP,
+            recorded.get() <= quotas::RECORD_BYTES_PER_STEP,
             "its requests filled {} MiB of the record",
-            limits::RECORD_BYTES_PER_STEP >> 20
+            quotas::RECORD_BYTES_PER_STEP >> 20
         );
         self.journal
             .record(event)
@@ -175,7 +178,7 @@ impl Broker {
             self.step.stopped = Some(Error::Cancelled);
             bail!("the run was interrupted");
         }
-        let allowed = limits::BUSY_TIME.min(self.step.limit);
+        let allowed = quotas::BUSY_TIME.min(self.step.limit);
         ensure!(busy <= allowed, "it computed for more than {} s", allowed.as_secs());
         Ok(())
     }

@@ -16,6 +16,7 @@ use crate::prepare::Fill;
 use crate::{Event, Level, capture};
 
 const TAIL_LINES: usize = 100;
+const REFUSALS_SHOWN: usize = 10;
 /// Not the number of cores, since such tools mostly wait for a server.
 const SIDE_BY_SIDE: usize = 8;
 
@@ -142,6 +143,14 @@ impl Broker {
             Err(error) => return Ok(Err(error)),
         };
         let step = self.step.step;
+        for connection in &finished.connections {
+            self.note(&Event::Connection { step, connection: connection.clone() })?;
+        }
+        for refused in finished.connections.iter().filter(|it| !it.allowed).take(REFUSALS_SHOWN) {
+            let refusal = self.grant.refusal_of(&refused.host, self.host.limits.as_deref());
+            let hint = refusal.hint.unwrap_or_default();
+            self.journal.say(Level::Warning, &format!("{}; {hint}", refusal.message));
+        }
         self.note(&Event::ProcessEnded { step, code, enforced: finished.enforced.clone() })?;
         self.outcome(finished, command)
     }
@@ -165,7 +174,7 @@ impl Broker {
             command
                 .capture
                 .as_ref()
-                .map(|it| capture::read(it, &finished.captured, &broker.host.masker))
+                .map(|it| capture::read(it, &finished.captured, &broker.own_masker))
         };
         let captured = match self.waiting(read) {
             Some(Err(reason)) if finished.code == 0 => {

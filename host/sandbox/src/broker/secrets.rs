@@ -9,8 +9,8 @@ use wasmtime::{Result, bail, ensure, format_err};
 
 use super::Broker;
 use crate::bindings::secrets::{self, Part};
-use crate::limits;
 use crate::manifest::is_name;
+use crate::quotas;
 
 #[derive(Clone)]
 pub struct Handle {
@@ -33,7 +33,7 @@ impl Handle {
 
 /// The memory that this text takes, should it be parsed as JSON.
 fn cost(text: &str) -> usize {
-    text.len() + limits::members(text) * limits::MEMBER_BYTES
+    text.len() + quotas::members(text) * quotas::MEMBER_BYTES
 }
 
 impl Broker {
@@ -41,15 +41,15 @@ impl Broker {
         self.held
             .handles
             .push(handle)
-            .map_err(|_| format_err!("it holds more than {} secrets", limits::HANDLES))
+            .map_err(|_| format_err!("it holds more than {} secrets", quotas::HANDLES))
     }
 
     fn charge(&mut self, bytes: usize) -> Result<()> {
         self.held.built_bytes += bytes;
         ensure!(
-            self.held.built_bytes <= limits::BUILT_BYTES,
+            self.held.built_bytes <= quotas::BUILT_BYTES,
             "its values and secrets passed {} MiB",
-            limits::BUILT_BYTES >> 20
+            quotas::BUILT_BYTES >> 20
         );
         Ok(())
     }
@@ -64,7 +64,7 @@ impl Broker {
         self.record("secrets.derive", how, Ok(()))?.ok();
         let handle = self.held.handles.get(lent)?.clone();
         let changed = |broker: &mut Self, secret: &Secret| {
-            broker.charge(limits::MEMBER_BYTES + cost(secret.expose()))?;
+            broker.charge(quotas::MEMBER_BYTES + cost(secret.expose()))?;
             Result::<_>::Ok(Secret::seal(&change(secret).widen()))
         };
         let mut given = Vec::new();
@@ -109,9 +109,9 @@ impl Broker {
         if self.step.step == Step::Output {
             self.step.output_bytes += bytes;
             ensure!(
-                self.step.output_bytes <= limits::MASKED_BYTES,
+                self.step.output_bytes <= quotas::MASKED_BYTES,
                 "its outputs passed {} MiB",
-                limits::MASKED_BYTES >> 20
+                quotas::MASKED_BYTES >> 20
             );
         }
         Ok(value)
@@ -146,7 +146,7 @@ impl secrets::Host for Broker {
                 }
                 Part::Secret(lent) => {
                     let handle = self.held.handles.delete(lent)?;
-                    self.charge(handle.given.len() * limits::MEMBER_BYTES)?;
+                    self.charge(handle.given.len() * quotas::MEMBER_BYTES)?;
                     given.extend_from_slice(&handle.given);
                     (handle.secret.expose().to_owned(), handle.identity())
                 }

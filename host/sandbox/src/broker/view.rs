@@ -12,7 +12,7 @@ use super::Broker;
 use crate::bindings::Error;
 use crate::folder::{Audience, Entry, HOME, Kept, StageFolder, journal_of};
 use crate::manifest::ProjectReach;
-use crate::sources::{Left, child};
+use crate::sources::{Left, Private, child};
 
 const GIT: &str = ".git";
 
@@ -196,6 +196,7 @@ impl Broker {
         // As it fetches a dependency, git looks for a repository around it, and needs none.
         let is_fetching =
             self.step.step == Step::Setup && manifest.cacheable.contains(&Step::Setup);
+        let is_git_optional = is_fetching || manifest.access.does_without_git;
         View {
             root: layout.root.clone(),
             own: layout.own(),
@@ -205,7 +206,7 @@ impl Broker {
             linked: linked.collect(),
             tool_follows_links: manifest.access.project == Some(ProjectReach::Mirrored),
             journal: journal_of(&self.stage_folder),
-            optional: is_fetching.then(|| layout.root.join(GIT)).into_iter().collect(),
+            optional: is_git_optional.then(|| layout.root.join(GIT)).into_iter().collect(),
             program_folders: cofferdam_exec::program_folders(self.grant.search_path()),
             watched: self.grant.outside.paths().cloned().collect(),
             read_no_source: self.grant.read_no_source().cloned().collect(),
@@ -224,20 +225,25 @@ impl Broker {
         }
     }
 
-    /// What the stand-ins lead to, and what is cut out of that unless the operator grants it.
-    pub fn behind_stand_ins(&self) -> io::Result<(Vec<PathBuf>, Vec<PathBuf>)> {
-        let (layout, manifest) = (&self.host.layout, &self.deployer.manifest);
+    /// What the stand-ins lead to.
+    pub fn behind_stand_ins(&self) -> Vec<PathBuf> {
         let shown = self.shown();
-        if shown.is_empty() {
-            return Ok(Default::default());
-        }
-        let layers = self.layers.iter().filter(|it| it.is_shown).map(|it| it.folder.clone());
-        let read = shown.iter().map(|path| layout.root.join(path)).chain(layers).collect();
-        let mut cut = self.host.state_files.of(layout, manifest)?.to_vec();
-        cut.push(layout.root.join(GIT));
-        cut.retain(|path| {
-            !self.grant.read.iter().chain(&self.grant.write).any(|it| path.starts_with(it))
-        });
-        Ok((read, cut))
+        let layers = self.layers.iter().filter(|it| it.is_shown && !shown.is_empty());
+        shown
+            .iter()
+            .map(|path| self.host.layout.root.join(path))
+            .chain(layers.map(|it| it.folder.clone()))
+            .collect()
+    }
+
+    /// What is cut out of the project, since no grant names it.
+    pub fn withheld(&self) -> io::Result<Vec<PathBuf>> {
+        let (host, exceptions) = (&self.host, &self.sources.exceptions);
+        let state = host.state_files.of(&host.layout, &self.deployer.manifest)?;
+        let state = state.iter().map(|path| (path.clone(), Private::Other));
+        let private = host.private_files.of(&host.layout)?;
+        let all =
+            private.iter().cloned().chain(state).filter(|(path, it)| !exceptions.cover(path, *it));
+        Ok(BTreeSet::from_iter(all.map(|(path, _)| path)).into_iter().collect())
     }
 }

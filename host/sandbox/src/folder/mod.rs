@@ -70,6 +70,14 @@ impl StageFolder {
         Ok(Self { dir, contents, contents_path, journal: journal_of(path) })
     }
 
+    /// With all that is known of it.
+    pub fn remove(path: &Path) -> io::Result<()> {
+        for known in [path.with_added_extension("json"), journal_of(path)] {
+            _ = std::fs::remove_file(known);
+        }
+        if path.exists() { fs_err::remove_dir_all(path) } else { Ok(()) }
+    }
+
     fn change(&mut self, change: impl FnOnce(&mut Contents)) -> io::Result<()> {
         let before = self.contents.clone();
         change(&mut self.contents);

@@ -12,6 +12,7 @@ use crate::Layout;
 /// The last words of the names under which a service's client looks for its login.
 const LOGIN_WORDS: [&str; 9] =
     ["TOKEN", "KEY", "SECRET", "PASSWORD", "USER", "USERNAME", "ADDR", "URL", "ENDPOINT"];
+const PROSE: [&str; 7] = ["description", "name", "title", "summary", "message", "msg", "comment"];
 /// Each shell sets these for itself.
 const SHELLS_OWN: [&str; 4] = ["PWD", "OLDPWD", "SHLVL", "_"];
 
@@ -30,6 +31,7 @@ pub struct Lacking {
     pub presets: BTreeSet<&'static str>,
     pub env: BTreeSet<String>,
     pub read: BTreeSet<PathBuf>,
+    pub network: BTreeSet<String>,
 }
 
 impl Grant {
@@ -51,7 +53,7 @@ impl Grant {
             path.is_file() && !reached.chain(layout.protected()).any(|it| path.starts_with(it))
         };
         let read = evidence.paths.iter().filter(is_withheld).cloned().collect();
-        Lacking { env: env.map(str::to_owned).collect(), read, presets }
+        Lacking { env: env.map(str::to_owned).collect(), read, presets, network: BTreeSet::new() }
     }
 
     /// One preset can lead to another, as a kubeconfig does whose exec plugin is a cloud's program.
@@ -62,7 +64,16 @@ impl Grant {
     ) -> BTreeSet<&'static str> {
         let shown_in =
             |text: String| preset_names().filter(move |name| PRESETS[*name].shows_in(&text));
-        let mut wanted: BTreeSet<_> = shown_in(evidence.lines.join("\n")).collect();
+        let mut wanted: BTreeSet<_> = shown_in(
+            evidence
+                .lines
+                .iter()
+                .filter(|it| !is_prose(it))
+                .cloned()
+                .collect::<Vec<_>>()
+                .join("\n"),
+        )
+        .collect();
         let mut leads = String::new();
         for name in preset_names().filter(|it| wanted.contains(it) || self.presets.contains(*it)) {
             let preset = &PRESETS[name];
@@ -75,6 +86,12 @@ impl Grant {
         wanted.retain(|name| !self.presets.contains(*name));
         wanted
     }
+}
+
+/// A description shows nothing of what a tool will do.
+fn is_prose(line: &str) -> bool {
+    let name = line.trim_start_matches(['-', ' ', '"']).split([':', '=', '"', ' ']).next();
+    name.is_some_and(|name| PROSE.contains(&name)) && line.contains([':', '='])
 }
 
 /// Whether a line reads this variable, or uses the service whose login it holds.

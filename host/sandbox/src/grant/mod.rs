@@ -1,40 +1,54 @@
 //! What one stage's tools are given: the manifest's wants and the operator's grant, made concrete.
 
+mod credentials;
+mod hints;
 mod lacking;
+mod network;
 mod outside;
 mod presets;
 mod referred;
-mod withheld;
+mod target;
 
 use std::collections::{BTreeSet, HashMap};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use cofferdam_exec::{find_program, installation, installations_on};
-use cofferdam_model::{Ambient, Diagnostic, StageSettings, nearest};
+use cofferdam_exec::{Network, find_program, installation, installations_on};
+use cofferdam_model::{Ambient, StageSettings};
 use indexmap::IndexMap;
 use parking_lot::Mutex;
 
+pub use credentials::Logins;
 pub use lacking::{Evidence, Lacking};
-pub use presets::{PRESETS, is_interpreter, preset_names, steers};
+pub use network::network_of;
+pub use outside::real_path;
+pub use presets::{
+    PRESETS, expand, is_interpreter, name_matches, preset_names, require_preset, steers,
+};
 
 use crate::bindings::{Decision, Error, Problem};
 use crate::manifest::ProjectReach;
-use crate::{Host, Manifest};
+use crate::{Host, Manifest, StepError};
 use outside::Outside;
-use presets::{ALWAYS, NETWORK, expand, name_matches, settings_in};
+use presets::{ALWAYS, NETWORK, settings_in};
 
+#[derive(Default)]
 pub struct Grant {
     /// Our environment, with the operator's `set_env` over it.
     ambient: Ambient,
     presets: BTreeSet<String>,
     /// The key under `access` in `cofferdam.yaml`.
     key: String,
+    is_limited: bool,
+    /// The granted paths that may hold logins.
+    logins: Vec<PathBuf>,
     pub env: IndexMap<String, String>,
     pub read: Vec<PathBuf>,
     pub write: Vec<PathBuf>,
     pub outside: Outside,
-    pub network: bool,
+    pub network: Network,
+    /// The credentials among all this.
+    pub credentials: Vec<String>,
     /// The settings that decide which account, cluster or daemon the tools act on.
     pub target: IndexMap<String, String>,
     /// The variables among `env` that may decide what is deployed: all that the operator names, and
@@ -60,44 +74,50 @@ pub struct Program {
 }
 
 impl Grant {
+    /// `ungranted` are the variables that hold declared secrets which the stage may not have.
     pub fn new(
         host: &Host,
         manifest: &Manifest,
         settings: &StageSettings,
         key: &str,
-    ) -> Result<Self, Diagnostic> {
-        let access = &settings.access;
-        if let Some((name, place)) =
-            access.presets.iter().find(|(name, _)| !preset_names().any(|it| it == name))
+        ungranted: &[&str],
+    ) -> Result<Self, StepError> {
+        let (access, limits) = (&settings.access, host.limits.as_deref());
+        access
+            .presets
+            .iter()
+            .try_for_each(|(name, place)| require_preset(name, place))
+            .map_err(StepError::Invalid)?;
+        if let Some(refusal) = limits.and_then(|it| it.refuse_grant(settings, &host.ambient).pop())
         {
-            let hint = match nearest(name, preset_names()) {
-                Some(known) => format!("did you mean `{known}`?"),
-                None => {
-                    format!("the presets are `{}`", preset_names().collect::<Vec<_>>().join("`, `"))
-                }
-            };
-            return Err(Diagnostic::error(format!("`{name}` is not a preset"))
-                .at(place)
-                .hint(hint));
+            return Err(StepError::Refused(refusal));
         }
-        let network = access.network.unwrap_or(manifest.access.network);
-        let asked =
-            manifest.access.presets.iter().chain(access.presets.iter().map(|(name, _)| name));
-        let implied = [ALWAYS].into_iter().chain(network.then_some(NETWORK));
+        let wanted = manifest
+            .access
+            .presets
+            .iter()
+            .filter(|name| limits.is_none_or(|it| it.lists("presets", name)));
+        let asked = Vec::from_iter(wanted.chain(access.presets.iter().map(|(name, _)| name)));
+        let network =
+            access.network.as_ref().map(network_of).transpose().map_err(StepError::Invalid)?;
+        let network = network.unwrap_or_else(|| manifest.access.network.clone());
+        let network = network::with_vendors(network, asked.iter().copied()).within(&host.network());
+        let implied = [ALWAYS].into_iter().chain((network != Network::NONE).then_some(NETWORK));
         let set_env = settings.set_env.iter().map(|(name, value)| (name.as_str(), value.as_str()));
 
         let mut grant = Self {
             ambient: host.ambient.iter().chain(set_env).collect(),
-            presets: asked.map(String::as_str).chain(implied).map(str::to_owned).collect(),
+            presets: asked
+                .into_iter()
+                .map(String::as_str)
+                .chain(implied)
+                .map(str::to_owned)
+                .collect(),
             key: key.to_owned(),
+            is_limited: limits.is_some(),
             env: settings.set_env.clone(),
-            read: Vec::new(),
-            write: Vec::new(),
-            outside: Outside::default(),
             network,
-            target: IndexMap::new(),
-            steering: BTreeSet::new(),
-            home_links: Vec::new(),
+            ..Self::default()
         };
         let operators = presets::Preset {
             env: access.env.clone(),
@@ -108,28 +128,41 @@ impl Grant {
         for name in grant.presets.clone() {
             grant.add(host, &PRESETS[&name]);
         }
+        // A commit could make one of a preset's files in the project a link to anything.
+        let root = &host.layout.root;
+        grant.read.retain(|path| {
+            !path.is_symlink() || !path.starts_with(root) || real_path(path).starts_with(root)
+        });
         grant.add(host, &operators);
+        let is_named = |name: &str| settings.places.contains_key(name);
+        grant.env.retain(|name, _| !ungranted.contains(&name.as_str()) || is_named(name));
         for name in grant.presets.clone() {
             grant.add_referred(host, &PRESETS[&name]);
         }
         grant.steering =
             grant.env.keys().filter(|name| grant.may_steer(name, &operators)).cloned().collect();
-        let granted = access.read.iter().chain(&access.write);
-        grant.outside = Outside::new(granted, &grant.ambient, &host.layout.root);
+        grant.outside = Outside::new(access.read.iter().chain(&access.write), &grant.ambient, root);
+        grant.mask_credentials(host);
         grant.link_home();
         if manifest.access.project == Some(ProjectReach::InPlace) {
-            grant.read.push(host.layout.root.clone());
+            grant.read.push(root.clone());
         }
         Ok(grant)
+    }
+
+    /// The paths that the operator's own entries stand for.
+    pub fn named_paths(&self, settings: &StageSettings, root: &Path) -> Vec<PathBuf> {
+        let entries = settings.access.read.iter().chain(&settings.access.write);
+        entries
+            .flat_map(|entry| expand(entry, &self.ambient, root))
+            .map(|path| real_path(&path))
+            .collect()
     }
 
     fn add(&mut self, host: &Host, preset: &presets::Preset) {
         let is_among =
             |patterns: &[String], name| patterns.iter().any(|pattern| name_matches(pattern, name));
         for (name, value) in self.ambient.iter().filter(|(name, _)| is_among(&preset.env, name)) {
-            if is_among(&preset.secret, name) {
-                host.masker.add(value);
-            }
             if is_among(&preset.target, name) {
                 self.target.insert(name.to_owned(), value.to_owned());
             }
@@ -159,6 +192,7 @@ impl Grant {
                 for (key, value) in paths.iter().flat_map(|it| settings_in(it, &preset.target)) {
                     self.target.entry(key).or_insert(value);
                 }
+                self.logins.extend(paths.iter().cloned());
                 granted.extend(paths.into_iter().filter(|path| path.exists()));
             }
         }
@@ -224,7 +258,18 @@ impl Grant {
         let candidates = manifest.tools.get(tool);
         let candidates = candidates
             .ok_or_else(|| Error::denied(format!("`{tool}` is not in the manifest's `tools`")))?;
-        let find = |name: &String| find_program(name, self.search_path(), &host.layout.root);
+        let mut candidates = candidates.clone();
+        let mut search_path = self.search_path();
+        if let Some(limits) = host.limits.as_ref() {
+            let first = candidates.first().cloned().unwrap_or_default();
+            candidates.retain(|name| limits.lists("tools", name));
+            if candidates.is_empty() && !settings.tools.contains_key(tool) {
+                let refusal = limits.refusal(&format!("the program `{first}`"), "tools", &first);
+                return Err(Error::Denied(refusal.into()));
+            }
+            search_path = host.ambient.get("PATH").unwrap_or_default();
+        }
+        let find = |name: &String| find_program(name, search_path, &host.layout.root);
         let path = match settings.tools.get(tool) {
             Some((chosen, place)) => find(chosen).ok_or_else(|| {
                 Problem::new(format!("`{chosen}` is not installed"))

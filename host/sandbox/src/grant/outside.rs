@@ -23,7 +23,7 @@ impl Outside {
         root: &Path,
     ) -> Self {
         let granted = entries.flat_map(|entry| {
-            let paths = expand(entry, ambient, root).into_iter().map(|path| real(&path));
+            let paths = expand(entry, ambient, root).into_iter().map(|path| real_path(&path));
             paths.map(|path| (entry.trim_end_matches('/').to_owned(), path))
         });
         Self { granted: granted.filter(|(_, path)| !path.starts_with(root)).collect() }
@@ -50,10 +50,10 @@ impl Outside {
 }
 
 /// With no link in it, as far as it exists.
-fn real(path: &Path) -> PathBuf {
+pub fn real_path(path: &Path) -> PathBuf {
     match (path.canonicalize(), path.parent(), path.file_name()) {
         (Ok(real), ..) => real,
-        (_, Some(folder), Some(name)) => real(folder).join(name),
+        (_, Some(folder), Some(name)) => real_path(folder).join(name),
         _ => path.to_owned(),
     }
 }

@@ -3,7 +3,8 @@
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
-use cofferdam_model::Ambient;
+use cofferdam_exec::HostPattern;
+use cofferdam_model::{Ambient, Diagnostic, Place, nearest};
 use indexmap::IndexMap;
 use serde::Deserialize;
 
@@ -30,7 +31,18 @@ pub struct Preset {
     pub programs: Vec<String>,
     pub read_no_source: Vec<String>,
     pub tools_own: Vec<String>,
+    pub hosts: Vec<HostPattern>,
+    pub look_up: IndexMap<String, Step>,
     pub signs: Vec<String>,
+}
+
+/// In a preset's files: the member at `pick`, of the item of `list` whose name is the target's `named_by`.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Step {
+    pub list: String,
+    pub named_by: String,
+    pub pick: String,
 }
 
 impl Preset {
@@ -52,6 +64,15 @@ pub static PRESETS: LazyLock<IndexMap<String, Preset>> = LazyLock::new(|| {
 /// Those that a manifest or the operator can ask for.
 pub fn preset_names() -> impl Iterator<Item = &'static str> {
     PRESETS.keys().map(String::as_str).filter(|name| ![ALWAYS, NETWORK].contains(name))
+}
+
+pub fn require_preset(name: &str, place: &Place) -> Result<(), Diagnostic> {
+    let hint = match nearest(name, preset_names()) {
+        _ if preset_names().any(|it| it == name) => return Ok(()),
+        Some(known) => format!("did you mean `{known}`?"),
+        None => format!("the presets are `{}`", Vec::from_iter(preset_names()).join("`, `")),
+    };
+    Err(Diagnostic::error(format!("`{name}` is not a preset")).at(place).hint(hint))
 }
 
 /// Whether an environment name steers a loader or a tool.

@@ -21,6 +21,7 @@ impl Grant {
             Vec::from_iter(beside.chain([path.clone()]))
         });
         let mut paths: Vec<_> = followed.filter(|path| path.exists()).collect();
+        self.logins.extend(paths.clone());
         for (folder, command) in self.helpers(preset, root) {
             let named = helper_paths(&command, &self.ambient, &folder);
             let program = command.split_whitespace().next().unwrap_or_default();
@@ -35,11 +36,14 @@ impl Grant {
 
     /// A preset's files, and those that they include. One that tools can write is left out, since
     /// a tool could name in it whatever it wished to be granted next.
-    fn configuration_files(&self, preset: &Preset, root: &Path) -> Vec<PathBuf> {
+    pub(super) fn configuration_files(&self, preset: &Preset, root: &Path) -> Vec<PathBuf> {
+        // Under limits, the same goes for one that a commit can write.
         let real = |path: &PathBuf| path.canonicalize().ok();
         let is_operators = |file: &PathBuf| {
             real(file).is_some_and(|file| {
-                file.is_file() && !self.write.iter().filter_map(real).any(|it| file.starts_with(it))
+                file.is_file()
+                    && !(self.is_limited && file.starts_with(root))
+                    && !self.write.iter().filter_map(real).any(|it| file.starts_with(it))
             })
         };
         let own = preset.read.iter().flat_map(|entry| expand(entry, &self.ambient, root));

@@ -5,11 +5,11 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
-use cofferdam_exec::Layer;
+use cofferdam_exec::{Layer, Masker};
 use cofferdam_model::{
-    Beyond, Deployment, Diagnostic, Diagnostics, Node, NodeKind, Secret, Stage, StageSettings,
-    Step, Value,
+    Beyond, Deployment, Diagnostics, Node, NodeKind, Secret, Stage, StageSettings, Step, Value,
 };
+use cofferdam_value::pointer;
 use serde::{Deserialize, Serialize};
 use wasmtime::StoreLimitsBuilder;
 
@@ -18,8 +18,10 @@ use crate::folder::{Audience, Kept};
 use crate::grant::Grant;
 use crate::inputs::{Inputs, Upstream};
 use crate::manifest::ProjectReach;
-use crate::sources::Sources;
-use crate::{Deployer, Fetched, Host, Journal, Outputs, Trust, copies, limits, settings};
+use crate::sources::{Exceptions, Sources};
+use crate::{
+    Deployer, Fetched, Host, Journal, Outputs, StepError, Trust, copies, quotas, settings,
+};
 
 pub struct Binding {
     pub host: Arc<Host>,
@@ -149,6 +151,7 @@ impl Binding {
                 path(host.layout.tool_state(&deployment.name, deployer.state_owner(stage))),
             ),
             ("left_upstream", left_upstream.into_iter().map(Value::from).collect()),
+            ("credentials", grant.steering_credentials().map(|(name, _)| name.as_str()).collect()),
             ("stages", (siblings.count() as u64).into()),
             ("withheld_secrets", withheld.map(String::as_str).collect()),
         ]);
@@ -163,6 +166,9 @@ impl Binding {
         // A setting may name a secret that no document declares, and the environment has in capitals.
         let undeclared_secrets = settings::named_secrets(&deployer.manifest, &settings)
             .filter(|name| !is_third_party || operator.access.secrets.iter().any(|it| it == name))
+            .filter(|name| {
+                host.limits.as_ref().is_none_or(|it| it.allows_variable(&name.to_uppercase()))
+            })
             .filter_map(|name| {
                 Some((name.to_owned(), Secret::new(host.ambient.get(&name.to_uppercase())?)))
             })
@@ -211,16 +217,63 @@ impl Binding {
         layers.filter(|layer| layer.folder.exists()).collect()
     }
 
-    pub(super) fn into_broker(self) -> Result<Broker, Diagnostic> {
+    /// A stranger could test guesses at other stages' secrets by seeing which come back masked.
+    fn own_masker(&self, grant: &Grant, inputs: &Inputs) -> Arc<Masker> {
+        if self.deployer.trust == Trust::BuiltIn {
+            return self.host.masker.clone();
+        }
+        let masker = Masker::default();
+        grant.credentials.iter().for_each(|credential| masker.add(credential));
+        let secrets = inputs.granted_secrets.iter().chain(inputs.undeclared_secrets.keys());
+        let outputs = self.settings.access.secrets.iter().filter_map(|name| {
+            let (stage, key) = name.split_once('.')?;
+            inputs.upstream.explicit(stage, key, &self.stage.place).ok()
+        });
+        for value in secrets
+            .filter_map(|name| inputs.get(&pointer::child("/secrets", name)).ok())
+            .chain(outputs)
+        {
+            masker.add(&Secret::expose_all(&value).to_text());
+        }
+        masker.into()
+    }
+
+    pub(super) fn into_broker(self) -> Result<Broker, StepError> {
         let Self { host, deployer, deployment, settings: operator, .. } = &self;
         let stage = &self.stage;
         let access_key = stage.access_key();
-        let grant = Grant::new(host, &deployer.manifest, operator, access_key)?;
+        let granted = deployer.granted_secrets(deployment, stage, operator);
+        let variables = |is_granted: bool| {
+            let secrets =
+                deployment.secrets.iter().filter(|(name, _)| granted.contains(*name) == is_granted);
+            Vec::from_iter(secrets.filter_map(|(_, secret)| secret.store.variable()))
+        };
+        let mut ungranted = variables(false);
+        ungranted.retain(|name| !variables(true).contains(name));
+        let mut grant = Grant::new(host, &deployer.manifest, operator, access_key, &ungranted)?;
+        ungranted
+            .iter()
+            .filter_map(|name| grant.env.get(*name))
+            .for_each(|value| host.masker.add(value));
         let stage_folder = host.layout.stage_folder(&deployment.name, &stage.name);
         let state_folder = host.layout.tool_state(&deployment.name, deployer.state_owner(stage));
 
         let layers = self.layers();
         let inputs = self.inputs(&grant, access_key, &layers);
+        let chosen = deployer.manifest.target.iter().filter_map(|(key, pointers)| {
+            let mut values = pointers.iter().filter_map(|pointer| inputs.get(pointer).ok());
+            Some((key.clone(), values.find(|value| !value.is_null())?.masked().to_text()))
+        });
+        grant.aim(chosen.collect(), &host.layout);
+        let root = &host.layout.root;
+        let in_project = |path: String| root.join(path).components().collect::<PathBuf>();
+        let exceptions = Exceptions {
+            root: root.clone(),
+            granted: grant.named_paths(operator, root),
+            own_sources: own_sources(stage).into_iter().map(in_project).map(folder_of).collect(),
+            env_files: deployer.manifest.access.env_files,
+        };
+        let own_masker = self.own_masker(&grant, &inputs);
         let reach = if deployer.manifest.access.project.is_some() {
             vec![".".to_owned()]
         } else {
@@ -228,9 +281,10 @@ impl Binding {
         };
         let shown = layers.iter().filter(|it| it.is_shown).map(|it| it.folder.clone()).collect();
         let mut held = Held::default();
-        held.handles.set_max_capacity(limits::HANDLES);
+        held.handles.set_max_capacity(quotas::HANDLES);
         Ok(Broker {
-            sources: Sources::new(&host.layout, deployer.clone(), reach, shown),
+            sources: Sources::new(&host.layout, deployer.clone(), reach, shown, exceptions),
+            own_masker,
             layers,
             unreviewed: self.unreviewed,
             is_only_built: self.command == "build",
@@ -247,7 +301,7 @@ impl Binding {
             held,
             wasi: crate::wasi::Wasi::empty(),
             store_limits: StoreLimitsBuilder::new()
-                .memory_size(limits::MEMORY_BYTES)
+                .memory_size(quotas::MEMORY_BYTES)
                 .memories(1)
                 .table_elements(100_000)
                 .tables(100)
@@ -256,6 +310,10 @@ impl Binding {
                 .build(),
         })
     }
+}
+
+fn folder_of(path: PathBuf) -> PathBuf {
+    if path.is_file() { path.with_file_name("") } else { path }
 }
 
 /// The provisioner's source, and the files of the modules in the stage's namespaces.

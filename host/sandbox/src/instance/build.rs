@@ -12,7 +12,7 @@ use cofferdam_model::Step;
 use super::{Instance, Stepped, as_is};
 use crate::broker::Broker;
 use crate::folder::{Entry, HOME, Kept, StageFolder};
-use crate::{PlacedFile, StepError};
+use crate::{PlacedFile, StepError, Trust, replace_file};
 
 impl Instance {
     /// Has the deployer generate its files, then makes the stage's folder hold them and the sources.
@@ -26,6 +26,7 @@ impl Instance {
         );
 
         fs_err::create_dir_all(&broker.state_folder)?;
+        broker.clear_after_other_deployer()?;
         let (mut folder, mut kept) =
             (StageFolder::open(&broker.stage_folder)?, Kept::open(&broker.kept_folder())?);
         folder.remove_scratch(broker.working_folder(), &broker.deployer.manifest.scratch)?;
@@ -107,6 +108,36 @@ fn is_large(real: &Path) -> bool {
 }
 
 impl Broker {
+    /// What one deployer's tools left in the stage's folder, home or cache could run in another's.
+    fn clear_after_other_deployer(&self) -> io::Result<()> {
+        let (layout, stage) = (&self.host.layout, self.inputs.stage());
+        let deployment = &self.inputs.deployment.name;
+        let ours = match self.deployer.trust {
+            Trust::BuiltIn => String::new(),
+            Trust::ThirdParty => format!("{} {}", stage.deployer, self.deployer.digest),
+        };
+        let note = layout.stage_state(deployment, &stage.name).join("stranger");
+        let last = std::fs::read_to_string(&note).unwrap_or_default();
+        if last == ours {
+            return Ok(());
+        }
+        let name = |identity: &str| identity.split(' ').next().map(str::to_owned);
+        let kept = self.kept_folder();
+        if !last.is_empty() && name(&last) != name(&ours) && kept.exists() {
+            let aside = kept.with_added_extension(&blake3::hash(last.as_bytes()).to_hex()[..8]);
+            _ = std::fs::remove_dir_all(&aside);
+            fs_err::rename(kept, aside)?;
+        }
+        // A stage that a release before this note built may have files in it that are kept nowhere else.
+        if !last.is_empty() {
+            StageFolder::remove(&self.stage_folder)?;
+        }
+        _ = std::fs::remove_dir_all(self.stage_folder.join(HOME));
+        _ = std::fs::remove_dir_all(layout.cache(deployment, &stage.name));
+        fs_err::create_dir_all(layout.stage_state(deployment, &stage.name))?;
+        replace_file(&note, ours.as_bytes())
+    }
+
     fn copy_of(&self, path: &str, real: &Path) -> Stepped<PlacedFile> {
         let (placeholders, copy) =
             (&self.inputs.deployment.placeholders, PlacedFile::Copy(real.to_owned()));

@@ -15,7 +15,7 @@ impl Instance {
         let (broker, Some((folder, _))) = (self.store.data(), &self.built) else { return false };
         let Some(Cached { steps, made_from, left }) = folder.cached() else { return false };
         let holds = steps.contains(&step)
-            && broker.held.cache.as_ref().is_none_or(|cache| cache.is_filled())
+            && broker.held.cache.as_ref().is_none_or(|cache| cache.exists())
             && left.iter().all(|path| folder.has(path))
             && made_from
                 .now(self, Purpose::Setup, broker.host.key)

@@ -3,9 +3,12 @@
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
+use cofferdam_value::pointer;
 use serde::Serialize;
 
-use super::Instance;
+use super::{Instance, Stepped};
+use crate::Trust;
+use crate::bindings::Error;
 use crate::broker::Broker;
 use crate::grant::{Evidence, Lacking};
 use crate::outputs::texts;
@@ -24,6 +27,20 @@ pub struct Tool {
 impl Instance {
     pub fn installed_tools(&self) -> Vec<Tool> {
         self.store.data().tools()
+    }
+
+    /// Fails if its settings name a secret that it may not have, whether or not a step comes to read it.
+    pub fn check_granted(&self) -> Stepped<()> {
+        let broker = self.store.data();
+        let settings = broker.inputs.keys("/settings").unwrap_or_default();
+        for key in settings.iter().filter(|_| broker.deployer.trust == Trust::ThirdParty) {
+            if let Err(refusal @ Error::Denied(_)) =
+                broker.inputs.get(&pointer::child("/settings", key))
+            {
+                return Err(broker.explain(refusal));
+            }
+        }
+        Ok(())
     }
 
     /// It is best asked after `validate_workspace`, which finds the sources.
@@ -59,7 +76,10 @@ impl Broker {
         let mirrored = self.held.mirror.values().chain(source.values()).map(|it| it.real.clone());
         let mut files: BTreeSet<_> = mirrored.chain(named).collect();
         files.retain(|file| {
-            file.extension().is_none_or(|ending| ending != "md")
+            !self.deployer.manifest.access.sources_are_data
+                && file
+                    .extension()
+                    .is_none_or(|ending| !["md", "txt", "rst"].iter().any(|it| ending == *it))
                 && file.metadata().is_ok_and(|it| it.is_file() && it.len() <= SCANNED_BYTES)
         });
 

@@ -4,8 +4,7 @@ use std::collections::BTreeSet;
 
 use cofferdam_exec::Use;
 use cofferdam_model::{Node, Step, Value};
-use cofferdam_value::{Plain, pointer};
-use indexmap::IndexMap;
+use cofferdam_value::pointer;
 use serde_json::json;
 
 use super::file_facts::identity;
@@ -161,27 +160,5 @@ impl Instance {
             .keys()
             .filter_map(|tool| identity(&broker.program(tool).ok()?.path));
         tools.collect()
-    }
-
-    /// The settings that decide which account, cluster or daemon the tools act on.
-    pub fn target(&self) -> &IndexMap<String, String> {
-        &self.store.data().grant.target
-    }
-
-    /// The manifest's wants and the operator's grant together, as they were written.
-    pub fn grant(&self) -> Plain {
-        let broker = self.store.data();
-        let (wants, access) = (&broker.deployer.manifest.access, &broker.settings.access);
-        let presets: BTreeSet<_> =
-            wants.presets.iter().chain(access.presets.iter().map(|(name, _)| name)).collect();
-        let list = |items: &[String]| items.iter().map(String::as_str).collect();
-        Plain::map([
-            ("presets", presets.into_iter().map(String::as_str).collect()),
-            ("env", list(&access.env)),
-            ("read", list(&access.read)),
-            ("write", list(&access.write)),
-            ("network", broker.grant.network.into()),
-            ("project", wants.project.is_some().into()),
-        ])
     }
 }

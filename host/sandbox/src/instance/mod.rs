@@ -9,6 +9,7 @@ mod exec;
 mod facts;
 mod file_facts;
 mod propose;
+mod reach;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::{Duration, SystemTime};
@@ -26,11 +27,10 @@ pub use propose::{Proposal, ProposedModule};
 use crate::bindings::{self, Decision, Error, steps as wit};
 use crate::broker::{Broker, Current};
 use crate::folder::StageFolder;
-use crate::shared_cache::SharedCache;
 use crate::sources::{Source, require_plain};
 use crate::{
-    Action, Change, Effect, Footprint, Plan, State, StateHome, StepError, Verdict, copies, limits,
-    outputs,
+    Action, Change, Effect, Footprint, Plan, State, StateHome, StepError, Verdict, copies, outputs,
+    quotas,
 };
 
 pub struct Instance {
@@ -61,12 +61,9 @@ impl Instance {
     pub fn new(binding: Binding) -> Stepped<Self> {
         let (deployer, created) = (binding.deployer.clone(), SystemTime::now());
         let turn_began = binding.turn_began.unwrap_or(created);
-        let mut store = Store::new(
-            deployer.component.engine(),
-            binding.into_broker().map_err(StepError::Invalid)?,
-        );
+        let mut store = Store::new(deployer.component.engine(), binding.into_broker()?);
         store.limiter(|broker| &mut broker.store_limits);
-        store.set_hostcall_fuel(limits::CALL_BYTES);
+        store.set_hostcall_fuel(quotas::CALL_BYTES);
         store.set_epoch_deadline(1);
         store.epoch_deadline_callback(|mut store| {
             store.data_mut().check_time().map(|()| UpdateDeadline::Continue(1))
@@ -138,9 +135,10 @@ impl Instance {
                     wasmtime::error::Ok(State { home, unmanaged: state.unmanaged })
                 });
                 let state = state.transpose()?;
-                let cache_folder = broker.host.layout.shared_cache(&broker.inputs.stage().deployer);
+                let (deployment, stage) =
+                    (&broker.inputs.deployment.name, &broker.inputs.stage().name);
                 broker.held.cache =
-                    footprint.cache_key.map(|key| SharedCache::new(&cache_folder, &key));
+                    footprint.cache_key.map(|_| broker.host.layout.cache(deployment, stage));
                 let decision = state.iter().try_for_each(|it| broker.check_state(it));
                 let decision = decision.and_then(|()| broker.mirror(&footprint.mirror));
                 let decision =
@@ -168,19 +166,10 @@ impl Instance {
     }
 
     pub fn setup(&mut self) -> Stepped<()> {
-        let broker = self.store.data();
-        let lock = match &broker.held.cache {
-            Some(cache) => Some(
-                cache.enter(|| broker.host.runner.is_interrupted())?.ok_or(StepError::Cancelled)?,
-            ),
-            None => None,
-        };
+        self.store.data().held.cache.iter().try_for_each(fs_err::create_dir_all)?;
         let result = self.call(Step::Setup, |guest, store| guest.call_setup(store), as_is);
         self.note_downloaded(Step::Setup)?;
-        result?;
-        self.store.data().held.cache.iter().try_for_each(SharedCache::mark_filled)?;
-        drop(lock);
-        Ok(())
+        result
     }
 
     pub fn check(&mut self) -> Stepped<()> {

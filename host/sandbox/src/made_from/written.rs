@@ -22,7 +22,7 @@ impl Written<'_> {
             access.env,
             access.read,
             access.write,
-            access.network,
+            access.network.as_ref().map(|it| it.as_written()),
             access.secrets,
             set_env,
             tools

@@ -5,6 +5,7 @@ mod patterns;
 mod template;
 
 use anyhow::{Context, anyhow, bail, ensure};
+use cofferdam_exec::Network;
 use cofferdam_model::Step;
 use indexmap::IndexMap;
 use serde::Deserialize;
@@ -15,7 +16,7 @@ pub use command::{
 pub use patterns::Patterns;
 pub use template::{HoleKind, HostPath, Piece, Template, is_name};
 
-use crate::limits;
+use crate::quotas;
 
 const SECTION: &str = "cofferdam:manifest";
 const FORMAT: u32 = 1;
@@ -29,6 +30,7 @@ pub struct Manifest {
     pub text: String,
     format: u32,
     pub name: String,
+    pub version: Option<String>,
     #[serde(default)]
     pub description: String,
     pub steps: Vec<Step>,
@@ -64,6 +66,9 @@ pub struct Manifest {
     pub returns: Vec<String>,
     #[serde(default)]
     pub access: Wants,
+    /// For each key of a preset's target, the inputs that take its place, best first.
+    #[serde(default)]
+    pub target: IndexMap<String, Vec<String>>,
     /// For each tool, the programs that can be it, best first.
     #[serde(default)]
     pub tools: IndexMap<String, Vec<String>>,
@@ -75,7 +80,13 @@ pub struct Manifest {
 #[serde(deny_unknown_fields, default)]
 pub struct Wants {
     pub presets: Vec<String>,
-    pub network: bool,
+    pub network: Network,
+    /// The `.env*` files among its sources are not withheld.
+    pub env_files: bool,
+    /// Its tools run none of the sources as code, so nothing in those calls for a grant.
+    pub sources_are_data: bool,
+    /// Its tools look into `.git` in passing, and do the same without.
+    pub does_without_git: bool,
     /// Without it, only the stage's sources are reached.
     pub project: Option<ProjectReach>,
 }
@@ -92,9 +103,9 @@ pub enum ProjectReach {
 impl Manifest {
     pub fn from_component(bytes: &[u8]) -> anyhow::Result<Self> {
         ensure!(
-            bytes.len() <= limits::COMPONENT_BYTES,
+            bytes.len() <= quotas::COMPONENT_BYTES,
             "it is larger than {} MiB",
-            limits::COMPONENT_BYTES >> 20
+            quotas::COMPONENT_BYTES >> 20
         );
         let mut sections = Vec::new();
         for payload in wasmparser::Parser::new(0).parse_all(bytes) {
@@ -113,9 +124,9 @@ impl Manifest {
 
     pub fn parse(yaml: &[u8]) -> anyhow::Result<Self> {
         ensure!(
-            yaml.len() <= limits::MANIFEST_BYTES,
+            yaml.len() <= quotas::MANIFEST_BYTES,
             "it is larger than {} KiB",
-            limits::MANIFEST_BYTES >> 10
+            quotas::MANIFEST_BYTES >> 10
         );
         let text = String::from_utf8(yaml.to_vec())?;
         // The message quotes a stranger's text, so it is kept to one line that shows as it is.
@@ -148,6 +159,8 @@ impl Manifest {
         for name in names.chain(programs).chain([&self.name]) {
             ensure!(is_name(name), "{name:?} is not a name: use letters, digits, `_`, `.` and `-`");
         }
+        let is_version = |it: &String| it.len() <= 64 && is_name(&it.replace('+', "."));
+        ensure!(self.version.iter().all(is_version), "its version is not like `1.2.0`");
         for step in &self.steps {
             ensure!(!ALWAYS_RUN.contains(step), "`{step}` always runs, and is not listed");
         }

@@ -6,7 +6,7 @@ use anyhow::ensure;
 use globset::{GlobBuilder, GlobSet};
 use serde::Deserialize;
 
-use crate::limits::{GLOB_BYTES, GLOBS};
+use crate::quotas::{GLOB_BYTES, GLOBS};
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(try_from = "Vec<String>")]

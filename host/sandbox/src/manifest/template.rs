@@ -96,11 +96,26 @@ impl TryFrom<String> for Template {
             else {
                 continue;
             };
-            let Some((name, kind)) =
-                after[..end].split_once(':').filter(|(a, b)| is_word(a) && is_word(b))
-            else {
+            let Some((name, kind)) = after[..end].split_once(':') else { continue };
+            if !is_word(name) || !is_word(kind) {
+                // A reviewer would take it for a hole, or for another one than it is.
+                let is_like_word = |it: &str| {
+                    !it.is_empty()
+                        && it.trim().chars().all(|c| c.is_alphanumeric() || "_-".contains(c))
+                };
+                let is_known = ["tool", "host"].contains(&&*name.trim().to_lowercase())
+                    || word::<HoleKind>(&kind.trim().to_lowercase()).is_some();
+                if is_like_word(name)
+                    && is_like_word(kind)
+                    && is_known
+                    && !written[..open].ends_with('$')
+                {
+                    return Err(format!(
+                        "`{{{name}:{kind}}}` is no hole: its words have only `a` to `z` and `_`"
+                    ));
+                }
                 continue;
-            };
+            }
             pieces.push(Piece::Text(written[done..open].to_owned()));
             pieces.push(match name {
                 "tool" => Piece::Tool(kind.to_owned()),

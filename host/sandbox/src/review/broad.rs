@@ -1,5 +1,6 @@
 //! The grants that give a deployer more than its command lines seem to, in plain words.
 
+use cofferdam_exec::Network;
 use indexmap::IndexSet;
 
 use super::programs;
@@ -12,8 +13,12 @@ pub fn grants(manifest: &Manifest) -> Vec<String> {
     let mut grants = IndexSet::new();
 
     let started = commands().flat_map(Command::tools).flat_map(|tool| &manifest.tools[tool]);
-    for program in started.filter(|program| is_interpreter(program)) {
-        grants.insert(format!("It starts `{program}`, an interpreter, which can run any code."));
+    // No list of the programs that can be made to run code is ever complete.
+    for program in started {
+        grants.insert(match is_interpreter(program) {
+            true => format!("It starts `{program}`, an interpreter, which can run any code."),
+            false => format!("It starts `{program}`. Many programs can be made to run any code."),
+        });
     }
     for (name, command) in &manifest.commands {
         for (hole, kind) in command.holes() {
@@ -43,18 +48,16 @@ pub fn grants(manifest: &Manifest) -> Vec<String> {
     );
 
     if carries_secrets(manifest) {
-        if manifest.access.network {
+        if manifest.access.network != Network::NONE {
             grants.insert(
-                "Its tools get secrets and the network, so they can send the secrets anywhere."
+                "Its tools get secrets and the network, so they can send the secrets there."
                     .to_owned(),
             );
         }
-        if commands().any(|command| command.capture.is_some()) {
-            grants.insert(
-                "Its tools get secrets and it reads their output, so it can learn the secrets."
-                    .to_owned(),
-            );
-        }
+        grants.insert(
+            "Its tools get secrets and it sees how they end, so it can learn the secrets."
+                .to_owned(),
+        );
     }
     let composes = |command: &&Command| {
         !manifest.writes.written().is_empty() || command.holes().any(|(_, it)| it == HoleKind::Data)
@@ -65,6 +68,15 @@ pub fn grants(manifest: &Manifest) -> Vec<String> {
     }
     if manifest.access.project.is_some() {
         grants.insert("It reads the whole project, not only its own sources.".to_owned());
+    }
+    if manifest.access.env_files {
+        grants.insert("It reads `.env*` files, which often hold secrets.".to_owned());
+    }
+    if manifest.access.network != Network::NONE {
+        grants.insert("It has the network, so it can send away what it reads.".to_owned());
+    }
+    if !manifest.returns.is_empty() {
+        grants.insert("It can change files in your source, after `exec`.".to_owned());
     }
     grants.into_iter().collect()
 }

@@ -4,11 +4,13 @@
 //! wrapped here rather than by the terminal, so it can neither forge a line nor hide one.
 
 mod broad;
+mod fields;
 #[cfg(test)]
 mod tests;
 
 use std::fmt;
 
+use cofferdam_exec::Network;
 use indexmap::{IndexMap, IndexSet};
 use serde::Serialize;
 
@@ -16,6 +18,7 @@ use crate::grant::PRESETS;
 use crate::manifest::{Argument, CaptureFormat, Command, Folder, Keep, ProjectReach, Template};
 use crate::{Manifest, settings};
 
+const WHOLE: &str = "Every field of its manifest";
 const WIDTH: usize = 80;
 const DESCRIPTION_CHARS: usize = 200;
 
@@ -39,10 +42,7 @@ impl Review {
             section("Broad grants", broad::grants(manifest)),
             section("Reads", reads(manifest)),
             section("Writes", writes(manifest)),
-            section(
-                "Network",
-                vec![if manifest.access.network { "all of it" } else { "none" }.to_owned()],
-            ),
+            section("Network", network(manifest)),
             section("Secrets", secrets(manifest)),
         ];
         for (name, command) in &manifest.commands {
@@ -62,6 +62,7 @@ impl Review {
                 .map(|(line, number)| format!("{number} | {}", escaped(line)));
             sections.push(section(&format!("Fixed file {name}"), lines.collect()));
         }
+        sections.push(section(WHOLE, fields::lines(manifest)));
         let description: String = manifest.description.chars().take(DESCRIPTION_CHARS).collect();
         let steps = format!("steps: {}", listed(&manifest.steps));
         sections.push(section("In its own words", vec![shown(description.trim()), steps]));
@@ -145,17 +146,29 @@ fn programs(manifest: &Manifest, tool: &str) -> String {
     manifest.tools[tool].join("|")
 }
 
+fn network(manifest: &Manifest) -> Vec<String> {
+    match &manifest.access.network {
+        Network::Whole(true) => vec!["all of it".to_owned()],
+        Network::Whole(false) => vec!["none".to_owned()],
+        Network::Hosts(hosts) => {
+            let vendors = manifest.access.presets.iter().flat_map(|name| &PRESETS[name].hosts);
+            hosts.iter().chain(vendors).map(ToString::to_string).collect()
+        }
+    }
+}
+
 fn reads(manifest: &Manifest) -> Vec<String> {
     let mut lines = vec![
         match manifest.access.project {
             None => "its stage's sources",
             Some(ProjectReach::Mirrored | ProjectReach::InPlace) => {
-                "the whole project, but for `.env` and `.cofferdam`"
+                "the whole project, but for what is withheld"
             }
         }
         .to_owned(),
         "the deployment's documents, and upstream stages' plain outputs".to_owned(),
     ];
+    lines.extend(manifest.access.env_files.then(|| "the `.env*` files among those".to_owned()));
     for (name, preset) in manifest.access.presets.iter().map(|name| (name, &PRESETS[name])) {
         let paths = preset
             .read
@@ -176,7 +189,7 @@ fn reads(manifest: &Manifest) -> Vec<String> {
 
 fn writes(manifest: &Manifest) -> Vec<String> {
     let mut lines =
-        vec!["its tools: the stage's folder and state, and in `setup` a cache".to_owned()];
+        vec!["its tools: the stage's folder and state, and in `setup` its cache".to_owned()];
     let returns = &manifest.returns;
     lines.extend(
         (!returns.is_empty()).then(|| format!("in your source, after `exec`: {}", listed(returns))),
@@ -230,7 +243,10 @@ fn describe(manifest: &Manifest, command: &Command) -> Vec<String> {
     lines.extend(command.timeout.map(|seconds| format!("may run for {seconds} s each time")));
     lines.extend(command.stdin.iter().map(|hole| format!("stdin {{{}:data}}", shown(hole))));
     lines.extend(command.capture.iter().map(|capture| {
-        let kept = capture.keep.iter().map(|(Keep::Always(path) | Keep::Unless { path, .. })| path);
+        let kept = capture.keep.iter().map(|keep| match keep {
+            Keep::Always(path) => path.clone(),
+            Keep::Unless { path, unless } => format!("{path} unless {unless}"),
+        });
         match capture.format {
             CaptureFormat::Text => "reads the output, masked".to_owned(),
             _ if capture.keep.is_empty() => {

@@ -2,6 +2,7 @@
 
 mod ignored;
 mod layers;
+mod private;
 mod walk;
 
 use std::collections::BTreeMap;
@@ -13,6 +14,7 @@ use std::sync::Arc;
 
 use ignored::Ignored;
 pub use layers::{Left, left_at};
+pub use private::{Exceptions, Private, PrivateFiles};
 pub use walk::{Extent, StateFiles, walk};
 
 use crate::bindings::{Decision, Error, Problem};
@@ -30,6 +32,7 @@ pub struct Sources {
     deployer: Arc<Deployer>,
     /// The paths that the deployer may ask for, with all below them.
     reach: Vec<String>,
+    pub exceptions: Exceptions,
 }
 
 #[derive(Clone)]
@@ -64,8 +67,16 @@ impl Sources {
         deployer: Arc<Deployer>,
         reach: Vec<String>,
         layers: Vec<PathBuf>,
+        exceptions: Exceptions,
     ) -> Self {
-        Self { root: layout.root.clone(), layers, protected: layout.protected(), deployer, reach }
+        Self {
+            root: layout.root.clone(),
+            layers,
+            protected: layout.protected(),
+            deployer,
+            reach,
+            exceptions,
+        }
     }
 
     /// Decides whether the deployer may have a path, and finds what is there. Links are the
@@ -105,6 +116,16 @@ impl Sources {
             return Err(Error::Invalid(problem.hint("copy what it leads to into the project")));
         }
         let is_folder = metadata.is_dir();
+        if let Some(private) =
+            self.exceptions.withholding(&real, is_folder).filter(|_| !self.is_state_at(&real))
+        {
+            let shown = private.strip_prefix(&self.root).unwrap_or(&private).display();
+            let problem =
+                Problem::new(format!("`{shown}` is withheld, as such files hold secrets"));
+            return Err(Error::Denied(
+                problem.hint(format!("to grant it, add `read: [{shown}]` to the stage's `access`")),
+            ));
+        }
         Ok((is_folder || metadata.is_file()).then_some(Source { real, is_folder }))
     }
 
@@ -128,7 +149,11 @@ impl Sources {
 
     /// State is what a tool wrote, and holds secrets.
     pub fn is_state(&self, source: &Source) -> bool {
-        let below_root = source.real.strip_prefix(&self.root).unwrap_or(&source.real);
+        self.is_state_at(&source.real)
+    }
+
+    fn is_state_at(&self, real: &Path) -> bool {
+        let below_root = real.strip_prefix(&self.root).unwrap_or(real);
         below_root.iter().any(|name| self.deployer.manifest.state.matches(name))
     }
 

@@ -2,6 +2,8 @@
 
 mod author;
 
+use std::path::PathBuf;
+
 use cofferdam_engine::{Candidate, Failure, Outcome};
 use cofferdam_exec::printable;
 use cofferdam_model::Diagnostic;
@@ -32,6 +34,15 @@ pub enum DeployerCommand {
         #[arg(short, long)]
         yes: bool,
     },
+    /// Publish a deployer in an OCI registry
+    #[command(
+        after_help = "Example: cofferdam deployer push kustomize.wasm oci://registry.example/deployers/kustomize"
+    )]
+    Push {
+        file: PathBuf,
+        /// `oci://HOST/REPOSITORY:TAG`; without a tag, the manifest's `version` is that
+        reference: String,
+    },
     /// List the built-in and pinned deployers
     #[command(after_help = "Example: cofferdam deployer list")]
     List,
@@ -58,6 +69,14 @@ pub fn dispatch(command: DeployerCommand, session: &Session) -> Result<Outcome, 
             let text =
                 format!("pinned `{}` at {} in cofferdam.lock\n", candidate.name, candidate.digest);
             Ok(terminal.result(Outcome::Done, &candidate, &text))
+        }
+        DeployerCommand::Push { file, reference } => {
+            let pushed = session.engine()?.deployers.push(&session.start.join(file), &reference)?;
+            Ok(terminal.result(
+                Outcome::Done,
+                &json!({"reference": pushed}),
+                &format!("{pushed}\n"),
+            ))
         }
         DeployerCommand::List => {
             let all = session.engine()?.deployers.list()?;
@@ -86,7 +105,8 @@ fn report(candidate: &Candidate) -> String {
         Some(changes) => format!("\nChanges to the grant that was approved before:\n\n{changes}"),
         None => String::new(),
     };
-    printable(&format!("{name} ({source})\n{digest}\n\n{review}{changes}"))
+    let version = candidate.version.as_ref().map(|it| format!(" {it}")).unwrap_or_default();
+    printable(&format!("{name}{version} ({source})\n{digest}\n\n{review}{changes}"))
 }
 
 /// Shows the grant, and fails unless the operator accepts it.

@@ -258,6 +258,10 @@ impl Session for Tool<'_> {
         &self.memo
     }
 
+    fn traces(&self) -> Vec<cofferdam_exec::Trace> {
+        Vec::new()
+    }
+
     fn prepare(&mut self, step: Step) -> Stepped<()> {
         if step == Step::Setup {
             let version = self.all.world().files[&self.lock_file()];

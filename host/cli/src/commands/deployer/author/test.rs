@@ -38,7 +38,8 @@ impl Test {
         copy_project(&sample, copy.path())?;
         // Marks the root, which is otherwise looked for further up.
         fs_err::create_dir(copy.path().join(".cofferdam"))?;
-        let in_copy = Session::new(copy.path().to_owned(), terminal.clone());
+        let in_copy =
+            Session::new(copy.path().to_owned(), session.limits.clone(), terminal.clone());
         let engine = in_copy.engine()?;
 
         let manifest = |finding| Check { name: "manifest", promise: "it is valid", finding };

@@ -3,16 +3,20 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
+use cofferdam_exec::Network;
+
 use super::presets::{NETWORK, PRESETS, expand, name_matches, preset_names};
 use super::{Evidence, Grant};
 use crate::Layout;
 
 impl Grant {
+    pub(super) fn how_to_add(&self, line: &str) -> String {
+        format!("add to `cofferdam.yaml`: `access: {{{}: {{{line}}}}}`", self.key)
+    }
+
     /// Hints, each with the line to add. `output` is the end of what the tool printed.
     pub fn withheld(&self, layout: &Layout, output: &[String], evidence: &Evidence) -> Vec<String> {
-        let add = |line: String| {
-            format!("add to `cofferdam.yaml`: `access: {{{}: {{{line}}}}}`", self.key)
-        };
+        let add = |line: String| self.how_to_add(&line);
         let mut hints = Vec::new();
 
         for path in denied_paths(layout, output).into_iter().take(3) {
@@ -69,7 +73,7 @@ impl Grant {
             let line = add(format!("presets: [{present}]"));
             hints.push(format!("settings and logins for {present} were withheld; if the tool needs any of them, {line}"));
         }
-        if !self.network && PRESETS[NETWORK].shows_in(&output) {
+        if self.network == Network::NONE && PRESETS[NETWORK].shows_in(&output) {
             hints.push(format!(
                 "the network was withheld; if the tool needs it, {}",
                 add("network: true".into())
