@@ -140,6 +140,7 @@ commands:
     <<: *plan
     steps: [plan, output]
     args: [plan, -input=false, -no-color, -detailed-exitcode, -refresh=false, -lock=false, -out=cofferdam-trial.tfplan, *var_files, *variables]
+    capture: *unseen
     quiet: true
   show-trial:
     <<: *show

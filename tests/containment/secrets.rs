@@ -33,7 +33,7 @@ fn what_holds_secrets_by_its_nature_is_withheld_until_a_grant_names_it() {
 #[test]
 fn the_credentials_that_a_grant_passes_are_masked() {
     let mut project = script(
-        "echo $API_TOKEN $AWS_SECURITY_TOKEN $HTTPS_PROXY $AWS_REGION; cat ~/.aws/credentials ~/.netrc",
+        "echo $API_TOKEN and $AWS_SECURITY_TOKEN $HTTPS_PROXY $AWS_REGION; cat ~/.aws/credentials ~/.netrc",
     );
     project
         .env("API_TOKEN", "made-up-1")
@@ -45,7 +45,7 @@ fn the_credentials_that_a_grant_passes_are_masked() {
     project.write("cofferdam.yaml", "access: {a: {env: [API_TOKEN], presets: [aws, git]}}");
     project
         .ok("deploy --yes")
-        .says("*** *** http://user:***@proxy.test eu-north-1")
+        .says("*** and *** http://user:***@proxy.test eu-north-1")
         .never_says("made-up");
 }
 

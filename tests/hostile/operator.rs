@@ -18,7 +18,7 @@ fn inspect_runs_no_code_and_puts_broad_grants_first() {
         "any text",
         "Docker socket",
         "secrets and the network",
-        "reads their output",
+        "can learn the secrets",
     ] {
         assert!(first.contains(grant), "{grant}: {report}");
     }

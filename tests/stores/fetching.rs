@@ -131,7 +131,8 @@ fn all_that_are_missing_are_named_and_nothing_is_touched() {
         .says("`UNSET` has no value")
         .says("there is no program `nowhere`")
         .never_says("`OPTIONAL`");
-    assert!(!project.exists(".cofferdam"));
+    assert!(!project.exists(".cofferdam/build"));
+    project.ok("audit verify");
 }
 
 #[test]

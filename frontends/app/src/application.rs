@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use cofferdam_model::schema::{Shape, check_tree};
-use cofferdam_model::{Diagnostic, Diagnostics, Node, NodeKind, nearest, text_file};
+use cofferdam_model::{Diagnostic, Diagnostics, Node, NodeKind, nearest, paths, text_file};
 use cofferdam_value::Plain;
 
 use crate::playbook::OwnPlaybook;
@@ -30,8 +30,11 @@ pub struct Application {
 }
 
 impl Applications {
-    /// Other tools have an `app.yaml` too.
+    /// Other tools have an `app.yaml` too. One that may not be read counts, so that reading it fails.
     pub fn exist_in(root: &Path) -> bool {
+        if paths::require_inside(root, FILE).is_err() {
+            return true;
+        }
         let Ok(bytes) = fs_err::read(root.join(FILE)) else { return false };
         // Without its zeros, a file in UTF-16 is recognised too, and then refused.
         let text = String::from_utf8_lossy(&bytes).replace('\0', "");

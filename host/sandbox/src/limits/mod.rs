@@ -25,12 +25,13 @@ pub struct Limits {
 impl Limits {
     pub fn new(file: LimitsFile, layout: &Layout, ambient: &Ambient) -> Result<Self, Diagnostics> {
         let (root, checkout) = (&layout.root, layout.checkout());
-        let own = [file.path.clone(), real_path(&file.path)];
+        // A link in the checkout could be turned elsewhere.
+        let links = file.path.ancestors().filter(|it| it.is_symlink());
+        let links = links.filter_map(|it| Some(real_path(it.parent()?).join(it.file_name()?)));
+        let own = links.chain([real_path(&file.path)]);
         let named = file.beside("policy").chain(file.beside("deployers").filter(|it| it.exists()));
-        if let Some(inside) = own
-            .into_iter()
-            .chain(named.map(|it| real_path(&it)))
-            .find(|it| it.starts_with(checkout))
+        if let Some(inside) =
+            own.chain(named.map(|it| real_path(&it))).find(|it| it.starts_with(checkout))
         {
             let error = Diagnostic::error(format!(
                 "`{}` is in the checkout, which could edit it",

@@ -34,6 +34,7 @@ fn a_manifest_cannot_forge_or_hide_a_line() {
         "Secrets",
         "Command c",
         "Fixed file f",
+        "Every field of its manifest",
         "In its own words",
     ];
     assert_eq!(titles, real);
@@ -50,7 +51,10 @@ fn a_tool_is_shown_as_the_programs_that_it_stands_for() {
 #[test]
 fn an_upgrade_shows_only_what_differs() {
     let changes = review("access: {network: true}").changes_since(&review("")).to_string();
-    assert_eq!(changes, "Network\n  - none\n  + all of it\n");
+    let expected = "Broad grants\n  + It has the network, so it can send away what it reads.\n\
+        Network\n  - none\n  + all of it\n\
+        Every field of its manifest\n  + access.network: true\n";
+    assert_eq!(changes, expected);
 }
 
 #[test]
@@ -66,7 +70,8 @@ fn a_default_is_shown_since_a_hole_can_take_it() {
 fn a_hole_that_completes_a_flag_is_a_broad_grant() {
     let is_broad = |argument: &str| {
         let command = format!("{{tool: t, steps: [apply], args: ['{argument}']}}");
-        !review(&format!("tools: {{t: [t]}}\ncommands: {{c: {command}}}")).broad_grants().is_empty()
+        let review = review(&format!("tools: {{t: [t]}}\ncommands: {{c: {command}}}"));
+        review.broad_grants().iter().any(|grant| grant.contains("choose a flag"))
     };
     assert!(
         ["--{a:name}", "-{a:input}=x", "-x{a:name}", "{on:flag}--{a:name}"]
