@@ -86,7 +86,7 @@ fn a_sensitive_output_is_exported_only_through_a_token() {
     let ran = project.ok("deploy --yes").says("[c] got 11 ***, 2").never_says("minted");
     assert_eq!(ran.stage("a")["outputs"]["key"], "***");
     assert!(!project.read(".cofferdam/state/app/a/record.json").contains("minted"));
-    assert_eq!(project.run("output a.key").stdout, "***\n");
+    assert_eq!(project.run("output a.key").exits(5).says("`--reveal`").stdout, "***\n");
     assert_eq!(project.run("output a.key --reveal").stdout, "minted-4711\n");
 }
 

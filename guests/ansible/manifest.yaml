@@ -65,10 +65,9 @@ fixed:
     if [ -n "${KEY_FILE-}" ]; then
       # ssh refuses a key with carriage returns, or without its last line break.
       key=$(tr -d '\r' <"$KEY_FILE")
-      if command -v ssh-agent >/dev/null && command -v ssh-add >/dev/null; then
+      # Under a list of hosts no agent starts: it hides its memory, and so may not listen.
+      if command -v ssh-add >/dev/null && ssh-agent -a "$TMPDIR/agent" >/dev/null 2>&1; then
         export SSH_AUTH_SOCK="$TMPDIR/agent"
-        ssh-agent -D -a "$SSH_AUTH_SOCK" >/dev/null &
-        until [ -S "$SSH_AUTH_SOCK" ]; do kill -0 $! && sleep 0.01 || exit; done
         printf '%s\n' "$key" | ssh-add -q - || exit 90
         # Naming the key has ssh offer it even under `IdentitiesOnly`.
         ssh-add -L >"$TMPDIR/key.pub"

@@ -130,10 +130,11 @@ commands:
         - resource_changes.*.change.after
         - resource_changes.*.change.importing
         - output_changes.*.after
-  apply:
+  apply: &apply
     <<: *plan
     steps: [apply]
     args: [apply, -input=false, -no-color, *var_files, *variables, cofferdam-apply.tfplan]
+  apply-unseen: {<<: *apply, capture: *unseen}
 
   # A plan that only answers a question. Nothing can apply it.
   plan-trial:
@@ -158,10 +159,11 @@ commands:
     <<: *show
     steps: [plan_destroy]
     args: [show, -json, *var_files, *variables, cofferdam-destroy.tfplan]
-  destroy:
+  destroy: &destroy
     <<: *plan
     steps: [destroy]
     args: [apply, -input=false, -no-color, *var_files, *variables, cofferdam-destroy.tfplan]
+  destroy-unseen: {<<: *destroy, capture: *unseen}
   show-state:
     tool: terraform
     steps: [plan_destroy]

@@ -126,3 +126,12 @@ fn a_local_play_needs_no_ssh() {
     without(&["ssh", "scp", "sftp", "ssh-agent", "ssh-add"], &mut project);
     project.env("LC_ALL", "C").ok("deploy --yes").gives("site=applied");
 }
+
+#[test]
+fn a_key_works_under_a_list_of_hosts_and_a_plan_that_no_host_lets_in_fails() {
+    let mut project = remote(plain(), "ping: {}");
+    project.env("SSH_PRIVATE_KEY", &key("client"));
+    let granting = |port: &str| format!("access: {{site: {{network: ['localhost:{port}']}}}}");
+    project.write("cofferdam.yaml", granting(&lab("SSH_PORT"))).ok("deploy --yes");
+    project.write("cofferdam.yaml", granting("1")).run("plan").exits(1).says("is not granted");
+}

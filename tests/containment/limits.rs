@@ -53,6 +53,16 @@ fn nor_can_its_documents_fetch_or_read_anything_more() {
         Documents::default().script("a", "").environment(entry).write(&project);
         project.run("plan").exits(5).says(refusal).says("environment.yaml:");
     }
+    limit(&mut project, "stores: {sops: shipped}");
+    let entry = "variables: [{key: a, store: sops, value: '../limits.yaml#a'}]";
+    Documents::default().script("a", "").environment(entry).write(&project);
+    project.run("plan").exits(5).says("reading `../limits.yaml`");
+
+    let check = format!("{{name: up, type: http, url: 'http://{}/'}}", server.address());
+    let stages = format!("stages: [{{step: a, health_checks: [{check}]}}]");
+    Documents::default().script("a", "").deployment(&stages).write(&project);
+    project.run("validate").exits(5).says(&format!("the host `{}`", server.address()));
+
     Documents::default().terraform("a", "").write(&project);
     project.write("a/main.tf", "").run("plan").exits(5).says("the deployer `terraform` is beyond");
 

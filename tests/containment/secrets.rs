@@ -31,6 +31,21 @@ fn what_holds_secrets_by_its_nature_is_withheld_until_a_grant_names_it() {
 }
 
 #[test]
+fn git_finds_the_repository_above_a_project_or_behind_a_worktree_or_the_step_stops() {
+    let mut project = script("git log --format=%s || echo none");
+    let mut worktree = project.checkout();
+    project.commit("..");
+    worktree.commit(".");
+    worktree.program("git").args(["worktree", "add", "../other"]).output().unwrap();
+    worktree.root = worktree.outside.join("other");
+    for project in [&mut project, &mut worktree] {
+        project.run("deploy --yes").exits(1).says("read: [.git]");
+        project.write("cofferdam.yaml", "access: {a: {read: [.git]}}");
+        project.ok("deploy --yes").says("[a] change");
+    }
+}
+
+#[test]
 fn the_credentials_that_a_grant_passes_are_masked() {
     let mut project = script(
         "echo $API_TOKEN and $AWS_SECURITY_TOKEN $HTTPS_PROXY $AWS_REGION; cat ~/.aws/credentials ~/.netrc",
@@ -111,9 +126,11 @@ mod terraform {
             format!("backend: {{type: http, configuration: {{address: '{}/a'}}}}", backend.url);
         Documents::default().terraform_with("a", "", &state).environment(ROTATED).write(&project);
         project.write("a/main.tf", format!("{MODULE}\nterraform {{\n backend \"http\" {{}}\n}}"));
-        project.env("PASSWORD", "the-live-one").ok("deploy --yes");
-        project.env("PASSWORD", "the-next-one");
-        for command in ["plan", "output", "destroy --force"] {
+        project.env("PASSWORD", "first line\nthe-live-one\n").ok("deploy --yes");
+        project.env("PASSWORD", "first line\nthe-next-one\n");
+        project.write("a/more.tf", "resource \"terraform_data\" \"more\" {}");
+        let targeted = "deploy --yes -- -target=terraform_data.more";
+        for command in ["plan", "output", targeted, "destroy --force"] {
             let checkout = project.checkout();
             let ran = checkout.ok(&format!("-v {command}")).never_says("the-live-one");
             assert!(command != "output" || ran.stage("a")["outputs"]["name"] == "shop", "{ran}");

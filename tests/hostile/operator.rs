@@ -52,7 +52,7 @@ fn changed_bytes_are_refused() {
     project
         .run("deployer add stranger")
         .exits(5)
-        .says("The grant is the one approved before; the code is not");
+        .says("The grant is the one approved before; the code or its source is not");
 }
 
 #[test]

@@ -195,6 +195,9 @@ impl Deployer for Ansible {
         if is_withheld {
             diff::show_without_old_lines(&transcript);
         }
+        if transcript.code != 0 && transcript.was_shut_out() {
+            return Err(Error::ToolFailed(transcript.code));
+        }
         if transcript.code != 0 {
             log::warning("check mode failed, as it often does on a new host, so there is no plan");
             return Ok(Plan::cannot_tell());

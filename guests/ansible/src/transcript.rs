@@ -24,6 +24,17 @@ impl Transcript {
         self.recap().next().is_some()
     }
 
+    /// Whether it ended before any task: for a fault in its files, or since no host let it in.
+    pub fn was_shut_out(&self) -> bool {
+        let did_nothing = |counts: &str| {
+            ["ok=0", "skipped=0", "failed=0"]
+                .iter()
+                .all(|zero| counts.split_whitespace().any(|it| it == *zero))
+        };
+        !self.touched_a_host()
+            || (self.recap().all(did_nothing) && self.text.contains("Permission denied"))
+    }
+
     pub fn changed_nothing(&self) -> bool {
         self.recap().all(|counts| counts.split_whitespace().any(|it| it == "changed=0"))
     }

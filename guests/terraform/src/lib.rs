@@ -17,7 +17,7 @@ use std::collections::BTreeSet;
 
 use cofferdam_sdk::{
     Command, Deployer, Effect, Error, Executed, Footprint, IndexMap, Optional, Output, Plan,
-    Proposal, Result, Value, Verdict, deployer, files, find_tool, inputs, memo, path,
+    Proposal, Result, Value, Verdict, deployer, files, find_tool, inputs, log, memo, path,
 };
 
 use backend::Backend;
@@ -118,6 +118,10 @@ impl Terraform {
         Ok(self.secrets()?.has_secret())
     }
 
+    fn may_hold_former_secret(&self) -> Result<bool> {
+        Ok(self.has_secrets()? || memo::get(HAD_SECRETS).is_some())
+    }
+
     /// The stored outputs that may hold a secret's earlier value: those that a plan would change,
     /// unless this folder deployed the stage with the secrets as they are.
     fn doubtful_outputs(&self, stored: &Value) -> Result<Vec<String>> {
@@ -125,7 +129,7 @@ impl Terraform {
         let plain = Vec::from_iter(
             stored.members().filter(|(_, it)| is_plain(it)).map(|(name, _)| name.to_owned()),
         );
-        if self.is_up_to_date
+        if (self.is_up_to_date && is_whole_run()?)
             || plain.is_empty()
             || !self.has_secrets()?
             || memo::matches(SECRETS, &self.secrets()?)?
@@ -150,7 +154,7 @@ impl Terraform {
             return Err(Error::invalid(format!("`{argument}` cannot be passed to a plan"))
                 .hint("use `cofferdam destroy`"));
         }
-        let is_unseen = self.has_secrets()? || memo::get(HAD_SECRETS).is_some();
+        let is_unseen = self.may_hold_former_secret()?;
         let plan = self.command(&format!("{plan}{}", if is_unseen { "-unseen" } else { "" }));
         let plan = plan.fill_each("argument", inputs::children("/run/arguments")?);
         let outcome = self.with_variables(plan).outcome()?;
@@ -189,8 +193,7 @@ impl Terraform {
     }
 
     fn settle_outputs(&mut self, changing: &[String]) -> Result {
-        // With `-target`, Terraform does not evaluate every output.
-        if inputs::keys("/run/arguments")?.is_empty() {
+        if is_whole_run()? {
             let settled = self.module.outputs.iter().filter(|name| !changing.contains(name));
             self.settled_outputs = Some(settled.cloned().collect());
         }
@@ -199,9 +202,22 @@ impl Terraform {
 
     fn carry_out(&self, name: &str, plan: Option<Saved>) -> Result<Effect> {
         let plan = plan.ok_or_else(|| Error::failed(format!("there is no plan to {name}")))?;
-        self.with_variables_if(plan.wants_variables_again(), self.command(name)).run()?;
-        Ok(Effect::Changed)
+        // The tool ends by printing every output, those that it has not brought up to date too.
+        let is_unseen = !is_whole_run()? && self.may_hold_former_secret()?;
+        let command = self.command(&format!("{name}{}", if is_unseen { "-unseen" } else { "" }));
+        let outcome = self.with_variables_if(plan.wants_variables_again(), command).outcome()?;
+        let printed = outcome.captured.as_str().unwrap_or_default().lines();
+        printed.take_while(|line| *line != "Outputs:").for_each(log::info);
+        match outcome.code {
+            0 => Ok(Effect::Changed),
+            code => Err(Error::ToolFailed(code)),
+        }
     }
+}
+
+/// With an argument such as `-target`, Terraform does not evaluate every output.
+fn is_whole_run() -> Result<bool> {
+    Ok(inputs::keys("/run/arguments")?.is_empty())
 }
 
 impl Deployer for Terraform {
@@ -312,8 +328,10 @@ impl Deployer for Terraform {
             memo::set(HAD_SECRETS, "yes")?;
         }
         let effect = self.carry_out("apply", plan)?;
-        if self.has_secrets()? {
+        if self.has_secrets()? && is_whole_run()? {
             memo::remember(SECRETS, &self.secrets()?)?;
+        } else if memo::get(HAD_SECRETS).is_some() {
+            memo::forget(SECRETS)?;
         }
         self.is_up_to_date = true;
         self.settle_outputs(&[])?;

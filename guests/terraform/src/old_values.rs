@@ -9,7 +9,30 @@ const HIDDEN: &str = "***";
 
 /// `text` is already masked.
 pub fn show_without(text: &str) {
-    text.lines().for_each(|line| log::info(without_old_value(line)));
+    without_old_values(text).into_iter().for_each(log::info);
+}
+
+fn indent(line: &str) -> usize {
+    line.len() - line.trim_start().len()
+}
+
+fn without_old_values(text: &str) -> Vec<String> {
+    let (mut shown, mut lines) = (Vec::new(), text.lines().peekable());
+    while let Some(line) = lines.next() {
+        shown.push(without_old_value(line));
+        let mark = line.trim_start().get(..2).unwrap_or_default();
+        if !["- ", "~ "].contains(&mark) || !line.contains("<<-EOT") {
+            continue;
+        }
+        // The lines of a text that goes as a whole have no mark of their own.
+        let is_within = |it: &&str| it.trim().is_empty() || indent(it) > indent(line) + mark.len();
+        let body = Vec::from_iter(std::iter::from_fn(|| lines.next_if(is_within)));
+        match mark == "- " || lines.peek().is_none_or(|end| end.contains(" -> ")) {
+            true => shown.push(format!("{:1$}{HIDDEN}", "", indent(line) + 6)),
+            false => shown.extend(body.into_iter().map(without_old_value)),
+        }
+    }
+    shown
 }
 
 fn without_old_value(line: &str) -> String {
@@ -42,7 +65,27 @@ fn is_name(text: &str) -> bool {
 
 #[cfg(test)]
 mod tests {
-    use super::without_old_value;
+    use super::{without_old_value, without_old_values};
+
+    #[test]
+    fn a_text_of_several_lines_is_hidden_when_it_goes_as_a_whole() {
+        for (mark, end, is_shown) in [
+            ("-", " -> null", false),
+            ("-", ",", false),
+            ("~", " -> (known after apply)", false),
+            ("~", "", true),
+        ] {
+            let text = format!(
+                "  {mark} a = <<-EOT\n        one\n\n        EOT\n        two\n    EOT{end}\n  + b = 1"
+            );
+            let shown = without_old_values(&text).join("\n");
+            assert!(
+                shown.contains("one") == is_shown && shown.contains("two") == is_shown,
+                "{shown}"
+            );
+            assert!(shown.ends_with(&format!("    EOT{end}\n  + b = 1")), "{shown}");
+        }
+    }
 
     #[test]
     fn an_old_value_stays_only_beside_a_plain_new_one() {

@@ -30,7 +30,9 @@ mod temp;
 mod view;
 mod wire;
 
-pub use access::{Confinement, find_program, installation, installations_on, program_folders};
+pub use access::{
+    Confinement, find_program, installation, installations_on, is_system_path, program_folders,
+};
 pub use enforcement::Enforcement;
 pub use job::{CAPTURE_LIMIT, Capture, Finished, Job, MemoryFile, Stopped};
 pub use mask::{Masker, Trace, credentials_in, is_credential, is_worth_hiding, printable};

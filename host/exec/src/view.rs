@@ -34,6 +34,8 @@ pub struct View {
     pub journal: PathBuf,
     /// The tool may look for these, by their full paths, and carry on without them.
     pub optional: Vec<PathBuf>,
+    /// Nothing below these is a mere setting, which a tool could do without.
+    pub needed: Vec<PathBuf>,
     /// The real folders on `PATH`. Tools list them in search of plugins, and do without.
     pub program_folders: Vec<PathBuf>,
     /// Real paths outside the project whose use is noted too.

@@ -133,6 +133,20 @@ impl Layout {
         self.root.ancestors().find(|it| it.join(".git").exists()).unwrap_or(&self.root)
     }
 
+    /// Where git keeps the checkout's own files: its `.git`, and for a worktree or a submodule the
+    /// folders that this points to. The first folder among them is this checkout's alone.
+    pub fn git_folders(&self) -> Vec<PathBuf> {
+        let named_in = |file: PathBuf, label: &str| {
+            let text = std::fs::read_to_string(&file).ok()?;
+            let folder = file.with_file_name("").join(text.strip_prefix(label)?.trim_end());
+            folder.canonicalize().ok().filter(|it| it.join("HEAD").is_file())
+        };
+        let entry = self.checkout().join(".git");
+        let own = named_in(entry.clone(), "gitdir: ");
+        let common = own.as_ref().and_then(|own| named_in(own.join("commondir"), ""));
+        [entry].into_iter().chain(own).chain(common).collect()
+    }
+
     /// What no mirror, link or broad grant reaches.
     pub fn protected(&self) -> Vec<PathBuf> {
         let paths = [self.root.join(".env"), self.own()]

@@ -57,5 +57,12 @@ pub fn show(
         other => other.masked().unwrap_or_default(),
     };
     let one = One { stage, key, value: &shown, sensitive: value.is_sensitive() };
-    Ok(runs.terminal.exact_result(Outcome::Done, &one, shown.to_text() + "\n"))
+    // A script that captures the bare value would otherwise go on with the mask in its place.
+    let is_withheld = one.sensitive && !reveal && !runs.terminal.json;
+    if is_withheld {
+        let error = Diagnostic::error(format!("`{stage}.{key}` is sensitive, or holds a secret"));
+        runs.terminal.diagnostics(&[error.hint("to print it, pass `--reveal`")]);
+    }
+    let outcome = if is_withheld { Outcome::Refused } else { Outcome::Done };
+    Ok(runs.terminal.exact_result(outcome, &one, shown.to_text() + "\n"))
 }

@@ -30,7 +30,7 @@ use progress::Progress;
 use style::{Style, Tone};
 
 pub struct Terminal {
-    json: bool,
+    pub json: bool,
     pub verbose: bool,
     /// For results.
     style: Style,

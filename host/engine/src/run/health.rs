@@ -46,6 +46,22 @@ impl Run<'_> {
         Ok(())
     }
 
+    /// Before anything is applied: the addresses that are known already must be within reach.
+    pub(super) fn admit_health_checks(&self, index: usize, instance: &Instance) -> Stepped<()> {
+        for check in &self.stage(index).health_checks {
+            let Ok(Some(target)) = instance.resolve(&check.target).map(|it| it.to_plain()) else {
+                continue;
+            };
+            let host = match check.probe {
+                Probe::Http { .. } => HostPattern::of_url(&target.to_text()),
+                Probe::Tcp => HostPattern::try_from(target.to_text()).ok(),
+            };
+            let reached = host.map_or(Ok(()), |host| instance.may_reach(&host, true));
+            reached.map_err(|refusal| StepError::Refused(refusal.at(&check.place)))?;
+        }
+        Ok(())
+    }
+
     /// A service that was just started gets the whole time limit to come up.
     fn await_health(
         &self,

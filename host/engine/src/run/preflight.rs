@@ -80,6 +80,9 @@ impl Run<'_> {
         if role.is_asked && self.goal() != Goal::Build {
             instance.check_granted()?;
         }
+        if role.is_asked && [Goal::Validate, Goal::Plan, Goal::Deploy].contains(&self.goal()) {
+            self.admit_health_checks(index, &instance)?;
+        }
         if !role.is_active || !self.goal().runs_tools() {
             self.unless_waiting(
                 instance.validate_workspace().map(|it| self.note_home(index, &it)),
@@ -249,6 +252,9 @@ impl Run<'_> {
 
     pub fn validate(mut self) -> Result<(), Failure> {
         self.find_named_secrets()?;
+        for hook in self.deployment.stages_and_hooks().skip(self.members.len()) {
+            self.engine.deployers.of(hook)?;
+        }
         self.preflight().map(drop).map_err(|stopped| self.failure(*stopped))
     }
 

@@ -58,6 +58,9 @@ pub fn run(
         stderr.drain(..stderr.len().saturating_sub(KEPT_LINES));
     };
     let finished = host.runner.run(job, &mut keep).map_err(cannot_run)?;
+    for refused in finished.connections.iter().filter(|it| !it.allowed) {
+        stderr.push_back(format!("(the host `{}` is beyond the limits' `network`)", refused.host));
+    }
     let (code, stopped, stdout) = (finished.code, finished.stopped, finished.captured);
     Ok(Ended { program: invocation.program, code, stopped, stdout, stderr })
 }

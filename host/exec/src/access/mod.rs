@@ -14,6 +14,7 @@ use crate::{Network, Proxies};
 
 pub use self::installation::{find_program, installation, installations_on, program_folders};
 pub use self::rules::{MOST_LINKS, Rule, rules, temp_rules};
+pub use self::system::contains as is_system_path;
 pub use self::system::{contains as is_system, root_only};
 
 /// What a tool may reach, beyond the system's folders and its temporary folder.

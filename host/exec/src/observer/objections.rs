@@ -39,7 +39,8 @@ impl Observer {
             if real.starts_with(&view.own) {
                 return self.by_hand(real).map(Objection::Outside);
             }
-            let is_asked_for = opens && (route.is_diverted || !self.is_incidental(real));
+            let is_needed = route.is_diverted || view.needed.iter().any(|it| real.starts_with(it));
+            let is_asked_for = opens && (is_needed || !self.is_incidental(real));
             return (is_asked_for && is_denied(real)).then(|| Objection::Withheld(real.to_owned()));
         };
         if let Some(objection) = self.in_real_home(real).or_else(|| self.moved_state(path, real)) {

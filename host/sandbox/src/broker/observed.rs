@@ -110,20 +110,17 @@ impl Broker {
     }
 
     fn explain_objection(&self, objection: Objection) -> Error {
-        let (layout, key) = (&self.host.layout, self.inputs.stage().access_key());
+        let layout = &self.host.layout;
         match objection {
             Objection::Withheld(real) => {
                 let in_project = real.strip_prefix(&layout.root).ok();
                 let path = match in_project {
-                    Some(path) if path.starts_with(".git") => Path::new(".git"),
+                    _ if layout.git_folders().iter().any(|it| real.starts_with(it)) => Path::new(".git"),
                     path => path.unwrap_or(&real),
                 };
                 let hint = match layout.protected().iter().any(|it| real.starts_with(it)) {
                     true => format!("no tool is ever granted `{}`; declare its values as secrets", path.display()),
-                    false => format!(
-                        "to grant it, add to `cofferdam.yaml`: `access: {{{key}: {{read: [{}]}}}}`",
-                        path.display()
-                    ),
+                    false => format!("to grant it, {}", self.grant.how_to_add(&format!("read: [{}]", path.display()))),
                 };
                 let message = format!("the tool asked for `{}`, which was withheld", path.display());
                 Error::Failed(Problem::new(message).hint(hint))

@@ -10,8 +10,9 @@ use super::{Evidence, Grant};
 use crate::Layout;
 
 impl Grant {
-    pub(super) fn how_to_add(&self, line: &str) -> String {
-        format!("add to `cofferdam.yaml`: `access: {{{}: {{{line}}}}}`", self.key)
+    pub fn how_to_add(&self, line: &str) -> String {
+        let limits = if self.is_limited { ", and allow it in the limits" } else { "" };
+        format!("add to `cofferdam.yaml`: `access: {{{}: {{{line}}}}}`{limits}", self.key)
     }
 
     /// Hints, each with the line to add. `output` is the end of what the tool printed.
@@ -74,10 +75,11 @@ impl Grant {
             hints.push(format!("settings and logins for {present} were withheld; if the tool needs any of them, {line}"));
         }
         if self.network == Network::NONE && PRESETS[NETWORK].shows_in(&output) {
-            hints.push(format!(
-                "the network was withheld; if the tool needs it, {}",
-                add("network: true".into())
-            ));
+            let how = match self.is_limited {
+                true => "list its hosts under `network` in the limits".to_owned(),
+                false => add("network: true".into()),
+            };
+            hints.push(format!("the network was withheld; if the tool needs it, {how}"));
         }
         hints
     }

@@ -134,6 +134,9 @@ impl Grant {
             !path.is_symlink() || !path.starts_with(root) || real_path(path).starts_with(root)
         });
         grant.add(host, &operators);
+        if access.read.iter().any(|entry| Path::new(entry) == Path::new(".git")) {
+            grant.read.extend(host.layout.git_folders().into_iter().filter(|it| it.exists()));
+        }
         let is_named = |name: &str| settings.places.contains_key(name);
         grant.env.retain(|name, _| !ungranted.contains(&name.as_str()) || is_named(name));
         for name in grant.presets.clone() {

@@ -166,9 +166,7 @@ impl Binding {
         // A setting may name a secret that no document declares, and the environment has in capitals.
         let undeclared_secrets = settings::named_secrets(&deployer.manifest, &settings)
             .filter(|name| !is_third_party || operator.access.secrets.iter().any(|it| it == name))
-            .filter(|name| {
-                host.limits.as_ref().is_none_or(|it| it.allows_variable(&name.to_uppercase()))
-            })
+            .filter(|name| self.is_within_limits(&name.to_uppercase()))
             .filter_map(|name| {
                 Some((name.to_owned(), Secret::new(host.ambient.get(&name.to_uppercase())?)))
             })
@@ -192,6 +190,17 @@ impl Binding {
             run,
             assets: Value::Null,
         }
+    }
+
+    /// Warns if the variable is set all the same.
+    fn is_within_limits(&self, variable: &str) -> bool {
+        let limits = self.host.limits.as_ref().filter(|it| !it.allows_variable(variable));
+        if let Some(limits) = limits.filter(|_| self.host.ambient.get(variable).is_some()) {
+            let refusal = limits.refusal(&format!("the variable `{variable}`"), "env", variable);
+            let hint = refusal.hint.unwrap_or_default();
+            self.journal.say(crate::Level::Warning, &format!("{}; {hint}", refusal.message));
+        }
+        limits.is_none()
     }
 
     /// Like outputs that nobody asks for, files pass only between built-in deployers.

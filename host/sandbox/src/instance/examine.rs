@@ -88,10 +88,19 @@ impl Broker {
         let code = code.filter(|line| !line.starts_with('#') && !line.starts_with("//"));
         let tools = self.tools().into_iter().filter_map(|it| Some(it.path?.display().to_string()));
         let declared = [&deployment.variables, &deployment.features, &deployment.secrets];
+        let variables =
+            deployment.declared().filter_map(|(.., it)| it.store.variable().map(str::to_owned));
+        let paths = settings.iter().map(PathBuf::from);
         Evidence {
             lines: code.map(str::to_owned).chain(settings.clone()).chain(tools).collect(),
-            paths: settings.iter().filter(|it| it.starts_with('/')).map(PathBuf::from).collect(),
-            declared: declared.into_iter().flat_map(|it| it.keys().cloned()).collect(),
+            paths: paths
+                .filter(|it| it.is_absolute() && !cofferdam_exec::is_system_path(it))
+                .collect(),
+            declared: declared
+                .into_iter()
+                .flat_map(|it| it.keys().cloned())
+                .chain(variables)
+                .collect(),
         }
     }
 }

@@ -47,6 +47,12 @@ impl Limits {
                     let (name, entry) = (&lookup.store, format!("{}: shipped", lookup.store));
                     Some(self.refusal(&format!("the store `{name}`"), "stores", &entry).at(place))
                 }
+                // A store such as sops takes a file's name.
+                Store::Command(_) => {
+                    let reference = entry.store.reference();
+                    let path = reference.rsplit_once('#').map_or(reference, |(path, _)| path);
+                    self.refuse_file(path, place).filter(|_| self.root.join(path).exists())
+                }
                 store => store.variable().and_then(|name| self.refuse_variable(name, place)),
             });
         }
@@ -81,9 +87,12 @@ impl Limits {
         for (program, place) in
             settings.tools.values().filter(|(it, _)| !self.lists("tools", it) || it.contains('/'))
         {
-            let name = program.rsplit('/').next().unwrap_or(program);
-            refusals
-                .push(self.refusal(&format!("the program `{program}`"), "tools", name).at(place));
+            let refusal =
+                self.refusal(&format!("the program `{program}`"), "tools", program).at(place);
+            refusals.push(match program.contains('/') {
+                true => refusal.hint("under limits, a program is a name on `PATH`"),
+                false => refusal,
+            });
         }
         for (name, place) in access.presets.iter().filter(|(name, _)| !self.lists("presets", name))
         {

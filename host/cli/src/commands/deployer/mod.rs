@@ -100,7 +100,7 @@ fn report(candidate: &Candidate) -> String {
     let changes = match &candidate.changes {
         _ if candidate.is_pinned => "\nThese are the bytes that were approved.\n".to_owned(),
         Some(changes) if changes.sections.is_empty() => {
-            "\nThe grant is the one approved before; the code is not.\n".to_owned()
+            "\nThe grant is the one approved before; the code or its source is not.\n".to_owned()
         }
         Some(changes) => format!("\nChanges to the grant that was approved before:\n\n{changes}"),
         None => String::new(),
