@@ -44,8 +44,10 @@ fn what_docker_does_not_accept_fails_the_check(lab: Lab) {
 fn a_rollback_fails() {
     let lab = Lab::new("stack");
     let with_check = |program: &str| {
+        // Swarm removes an overlay network with its last task, and may then fail the next for that.
         lab.written(&format!(
-            "services: {{app: {{image: IMAGE, command: [sleep, '3600'], stop_grace_period: 0s, \
+            "networks: {{host: {{external: true}}}}\nservices: {{app: {{networks: [host], \
+             image: IMAGE, command: [sleep, '3600'], stop_grace_period: 0s, \
              healthcheck: {{test: [CMD, '{program}'], interval: 200ms, retries: 3}}, deploy: {{\
              restart_policy: {{delay: 100ms}}, rollback_config: {{monitor: 100ms}}, \
              update_config: {{failure_action: rollback}}}}}}}}"

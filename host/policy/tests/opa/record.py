@@ -13,13 +13,13 @@ from pathlib import Path
 GO_ESCAPE = re.compile(r"\\\\|\\x(..)")
 
 
-def opa(*arguments):
+def opa(*arguments: str) -> subprocess.CompletedProcess[str]:
     return subprocess.run(
         ["opa", *arguments], capture_output=True, text=True, timeout=10, check=False
     )
 
 
-def evaluate(expression):
+def evaluate(expression: str) -> str:
     """The result as Rego text, since JSON would not tell a set from an array."""
     query = f'result := {expression}; text := sprintf("%v", [[result]])'
     run = opa("eval", "--strict-builtin-errors", "--format=raw", f"[text | {query}]")
@@ -30,7 +30,7 @@ def evaluate(expression):
     return "undefined"
 
 
-def main():
+def main() -> None:
     version = opa("version").stdout.split()[1]
     for table in sorted(Path(__file__).parent.glob("*.txt")):
         lines = [
