@@ -7,6 +7,7 @@ deny contains message if {
 	is_production
 	some change in input.changes
 	change.action in {"delete", "replace"}
+	change.type != "output"
 	message := sprintf("production may not %s %s", [change.action, change.address])
 }
 

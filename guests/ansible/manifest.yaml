@@ -26,6 +26,7 @@ settings:
 writes: ["**/strata_*.yml", extra-templates.json, _defaults/defaults/main.json]
 ignore: [.ansible, .venv, __pycache__]
 access: {presets: [ssh, git, path, shared_memory], network: true, project: mirrored}
+destroys_nothing: [--list-hosts, --list-tasks, --list-tags, --syntax-check]
 tools:
   ansible: [ansible-playbook]
   ansible_galaxy: [ansible-galaxy]

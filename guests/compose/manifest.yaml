@@ -16,6 +16,10 @@ writes: ["*/**"]
 access: {presets: [docker], network: true, project: in_place, env_files: true, does_without_git: true}
 target:
   DOCKER_CONTEXT: [/settings/docker_context, /platform/deployment/docker_context]
+destroys_nothing:
+  [ps, logs, inspect, images, info, version, top, stats, port, node ls, node ps, node inspect, service ls, service ps,
+   service logs, service inspect, stack ls, stack ps, stack services, compose ls, compose ps, compose logs,
+   volume ls, volume inspect, network ls, network inspect]
 tools:
   docker: [docker]
 

@@ -32,6 +32,7 @@ ignore: [.charts]
 access: {presets: [kubernetes, path], network: true, project: mirrored, sources_are_data: true}
 target:
   current-context: [/settings/kube_context, /platform/deployment/kube_context]
+destroys_nothing: [list, ls, status, get, history, show, template, lint, search, version, env]
 tools:
   helm: [helm]
 

@@ -55,6 +55,10 @@ fixed:
       }
     }
 state: ["*.tfstate", "*.tfstate.backup", terraform.tfstate.d]
+stranded: {file: errored.tfstate, recover: [state, push]}
+destroys_nothing:
+  [init, get, validate, fmt, version, providers, graph, plan, show, output, console, state, import, refresh,
+   taint, untaint, force-unlock, workspace list, workspace show]
 ignore: [.terraform]
 scratch: ["cofferdam-*.tfplan"]
 returns: [.terraform.lock.hcl]
@@ -102,6 +106,7 @@ commands:
       - -input=false
       - -no-color
       - -detailed-exitcode
+      - &lock_timeout {optional: ["-lock-timeout={lock_timeout:name}"]}
       - &arguments {repeat: ["{argument:argument}"]}
       - -out=cofferdam-apply.tfplan
       - *var_files
@@ -133,7 +138,7 @@ commands:
   apply: &apply
     <<: *plan
     steps: [apply]
-    args: [apply, -input=false, -no-color, *var_files, *variables, cofferdam-apply.tfplan]
+    args: [apply, -input=false, -no-color, *lock_timeout, *var_files, *variables, cofferdam-apply.tfplan]
   apply-unseen: {<<: *apply, capture: *unseen}
 
   # A plan that only answers a question. Nothing can apply it.
@@ -153,7 +158,7 @@ commands:
   plan-destroy: &plan-destroy
     <<: *plan
     steps: [plan_destroy]
-    args: [plan, -destroy, -input=false, -no-color, -detailed-exitcode, *arguments, -out=cofferdam-destroy.tfplan, *var_files, *variables]
+    args: [plan, -destroy, -input=false, -no-color, -detailed-exitcode, *lock_timeout, *arguments, -out=cofferdam-destroy.tfplan, *var_files, *variables]
   plan-destroy-unseen: {<<: *plan-destroy, capture: *unseen}
   show-destroy:
     <<: *show
@@ -162,7 +167,7 @@ commands:
   destroy: &destroy
     <<: *plan
     steps: [destroy]
-    args: [apply, -input=false, -no-color, *var_files, *variables, cofferdam-destroy.tfplan]
+    args: [apply, -input=false, -no-color, *lock_timeout, *var_files, *variables, cofferdam-destroy.tfplan]
   destroy-unseen: {<<: *destroy, capture: *unseen}
   show-state:
     tool: terraform
@@ -171,6 +176,28 @@ commands:
     env: *env
     holes: *holes
     capture: {format: json, hold: [values.root_module.*]}
+
+  # Which state it is. It has the outputs too, which then need no command of their own.
+  pull-state:
+    tool: terraform
+    steps: [plan, apply, output, plan_destroy, exec]
+    args: [state, pull, *var_files, *variables]
+    env: *env
+    holes: *holes
+    capture:
+      format: json
+      keep:
+        - lineage
+        - serial
+        - resources.*.mode
+        - resources.*.module
+        - resources.*.type
+        - resources.*.name
+        - resources.*.instances.*.index_key
+        - outputs.*.sensitive
+        - {path: outputs.*.value, unless: outputs.*.sensitive}
+      hold: [outputs.*.value]
+    quiet: true
 
   outputs:
     tool: terraform
@@ -191,6 +218,7 @@ commands:
       - "{subcommand:argument}"
       - repeat: ["-backend-config={backend_file:source}"]
       - optional: ["-backend-config={backend:data}"]
+      - *lock_timeout
       - *var_files
       - *variables
       - *arguments

@@ -81,9 +81,9 @@ fn a_deployed_stage_does_not_move_to_another_cluster_unnoticed() {
             lab.run(command)
                 .exits(1)
                 .says("this is not the cluster where")
-                .says("`.cofferdam/state/app/apps`");
+                .says("`cofferdam state forget app apps`");
         }
-        std::fs::remove_dir_all(lab.root.join(".cofferdam/state/app/apps")).unwrap();
+        lab.ok("state forget app apps");
         lab.ok("deploy --yes").gives("apps=applied");
     });
 }

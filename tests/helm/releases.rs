@@ -162,6 +162,7 @@ fn another_deployments_release_is_neither_taken_nor_deleted() {
             "label secret --namespace {} --selector owner=helm,name=web cofferdam/stage-",
             lab.name
         );
+        lab.ok("state adopt other_ apps --new");
         lab.run("deploy --yes").exits(1).says("belongs to another deployment").says(&hand_over);
         lab.ok("destroy --force").says("stays");
         assert_eq!(lab.releases(), "web:1");
@@ -351,4 +352,14 @@ fn the_mixed_case_without_its_compose_stage() {
     assert_eq!(lab.ok("deploy --yes").stage("api")["status"], "unchanged");
     lab.ok("destroy --force");
     assert_eq!(lab.releases(), "");
+}
+
+#[test]
+fn a_release_that_was_handed_over_is_left_by_a_destroy() {
+    let lab = &mut super::lab();
+    lab.modules(&[("web", LOCAL)]);
+    lab.ok("deploy --yes");
+    lab.kubectl(&format!("label secret -n {} -l owner=helm,name=web cofferdam/stage-", lab.name));
+    lab.ok("destroy --force").says("stays");
+    assert_eq!(lab.releases(), "web:1");
 }

@@ -54,7 +54,7 @@ fn a_false_account_of_a_failure_is_not_believed() {
     let project = installed();
     project.tries("blame_tool", "").stops("blames a tool that it did not run");
     project.tries("claim_to_wait", "").stops("nothing is pending");
-    project.tries("claim_interrupt", "").stops("the deployer gave up");
+    project.tries("claim_interrupt", "").stops("it was stopped before it had finished");
 }
 
 #[test]

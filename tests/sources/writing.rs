@@ -91,7 +91,7 @@ fn a_renamed_stage_does_not_start_without_what_it_wrote() {
     project.ok("deploy --yes");
     let key = project.read(".cofferdam/state/app/a/written/project/scripts/key");
     project.edit("workspace.yaml", "{name: a, provisioner", "{name: b, provisioner");
-    project.run("deploy --yes").exits(5).says("`app/a` has left the files that it wrote");
+    project.run("deploy --yes").exits(5).says("`app/a` is no longer a stage");
     project.ok("state adopt app b");
     project.ok("deploy --yes").says(&format!("key {key}"));
 }

@@ -5,6 +5,9 @@ use std::io::{BufRead, BufReader, Read, Write};
 use std::net::{TcpListener, TcpStream};
 use std::sync::{Arc, Mutex};
 
+const REFUSING: &str = "refusing";
+const HISTORY: &str = " history";
+
 type Stored = Arc<Mutex<HashMap<String, Vec<u8>>>>;
 
 pub struct HttpBackend {
@@ -24,6 +27,23 @@ impl HttpBackend {
             listener.incoming().flatten().for_each(|stream| _ = serve(stream, &stored))
         });
         backend
+    }
+
+    /// With `None`, the state is lost.
+    pub fn set(&self, path: &str, contents: Option<&str>) {
+        let mut stored = self.stored.lock().unwrap();
+        stored.remove(path);
+        stored.extend(contents.map(|it| (path.to_owned(), it.into())));
+    }
+
+    /// As when a login has expired.
+    pub fn refuse_writes(&self, refuses: bool) {
+        self.set(REFUSING, refuses.then_some(""));
+    }
+
+    /// Every state that was ever written there, one after another.
+    pub fn history(&self, path: &str) -> String {
+        self.state(&format!("{path}{HISTORY}")).unwrap_or_default()
     }
 
     pub fn state(&self, path: &str) -> Option<String> {
@@ -54,7 +74,11 @@ fn serve(mut stream: TcpStream, stored: &Stored) -> std::io::Result<()> {
         ("UNLOCK" | "DELETE", _) => {
             (200, stored.remove(&path).map(|_| Vec::new()).unwrap_or_default())
         }
-        _ => (200, stored.insert(path, body).map(|_| Vec::new()).unwrap_or_default()),
+        _ if stored.contains_key(REFUSING) => (403, Vec::new()),
+        _ => {
+            stored.entry(format!("{path}{HISTORY}")).or_default().extend(&body);
+            (200, stored.insert(path, body).map(|_| Vec::new()).unwrap_or_default())
+        }
     };
     write!(
         stream,

@@ -30,7 +30,7 @@ impl Running {
 }
 
 pub struct Ran {
-    code: Option<i32>,
+    pub code: Option<i32>,
     pub stdout: String,
     pub stderr: String,
     root: PathBuf,

@@ -26,7 +26,7 @@ fn a_stage_is_set_up_during_its_parents_turn_and_not_again_for_a_new_value() {
         let ran = project.ok("deploy --yes");
         let starts = ran.starts();
         assert_eq!(starts.matches("b:init").count(), 1, "{starts}");
-        assert!(starts.find("b:init") < starts.find("a:output"), "{starts}");
+        assert!(starts.find("b:init") < starts.find("a:state"), "{starts}");
         assert_eq!(ran.stage("b")["outputs"]["seen"], "real");
 
         project.edit("a/main.tf", "real", "other");
@@ -52,7 +52,7 @@ fn an_init_that_may_read_an_output_waits_for_it() {
     );
     let ran = project.ok("deploy --yes");
     let starts = ran.starts();
-    assert!(starts.find("b:init") > starts.find("a:output"), "{starts}");
+    assert!(starts.find("b:init") > starts.find("a:state"), "{starts}");
     assert_eq!(ran.stage("b")["outputs"]["seen"], "real");
 }
 
@@ -65,7 +65,7 @@ fn an_init_that_would_create_its_backend_waits_for_its_turn() {
     let ran = project
         .write("b/main.tf", format!("terraform {{\n  {backend}\n}}"))
         .run("deploy --yes --json");
-    assert_eq!(ran.exits(1).starts(), "a:init a:plan a:show a:apply a:output b:init");
+    assert_eq!(ran.exits(1).starts(), "a:init a:plan a:show a:apply a:state b:init");
 }
 
 #[test]
@@ -89,7 +89,7 @@ fn a_module_with_no_outputs_is_not_asked_for_any() {
     Documents::default().terraform("a", "").write(&project);
     project.write("a/main.tf", "output \"old\" { value = 1 }").ok("deploy --yes");
     let ran = project.write("a/main.tf", "resource \"terraform_data\" \"x\" {}").ok("deploy --yes");
-    assert_eq!(ran.starts(), "a:init a:plan a:show a:apply");
+    assert_eq!(ran.starts(), "a:init a:plan a:show a:apply a:state");
     project.run("output a.old").says("there is no output `old`");
 }
 
@@ -113,6 +113,7 @@ fn a_plan_made_ahead_never_counts_once_its_outputs_have_changed() {
     assert_eq!(ran.stage("b")["outputs"]["second"], "two");
 
     there.ok("destroy --force --stage a");
+    project.ok("state forget app a");
     assert_eq!(
         project.ok("deploy --yes").gives("a=applied b=applied").stage("b")["outputs"]["second"],
         "one"

@@ -3,15 +3,18 @@
 mod ahead;
 mod chaos;
 mod day_two;
+mod destroying;
 mod former_keys;
+mod lost_state;
 mod manual;
+mod removed;
 mod review;
 mod shared_state;
 mod stages;
 mod state;
 mod variables;
 
-use crate::support::Project;
+use crate::support::{HttpBackend, Project};
 
 const TOOLS: [&str; 2] = ["terraform", "tofu"];
 
@@ -37,4 +40,18 @@ fn with_each_tool(test: impl Fn(&str, Project)) {
 /// For what is ours alone, and the same with either tool.
 fn project() -> Project {
     using("tofu", Project::new())
+}
+
+/// A module with one resource, and its id as an output named after the folder. With a `backend`, its state is at `/FOLDER` there.
+pub fn module(project: &Project, folder: &str, backend: Option<&HttpBackend>) {
+    let resource = format!("resource \"terraform_data\" \"{folder}\" {{}}");
+    project.write(
+        &format!("{folder}/main.tf"),
+        format!("{resource}\noutput \"{folder}\" {{ value = terraform_data.{folder}.id }}\n"),
+    );
+    if let Some(HttpBackend { url, .. }) = backend {
+        let block =
+            format!("terraform {{\n  backend \"http\" {{ address = \"{url}/{folder}\" }}\n}}\n");
+        project.write(&format!("{folder}/backend.tf"), block);
+    }
 }

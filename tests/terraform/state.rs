@@ -104,7 +104,8 @@ fn a_workspace_is_only_ever_the_one_in_the_documents() {
         fs::remove_dir_all(project.root.join("a/.terraform")).unwrap();
         one_stage(&project, "configuration: {workspace: green}");
         project.run("plan").exits(5).says("was deployed with its state in");
-        project.ok("state adopt a");
+        project.run("state adopt a").exits(5).says("is missing or empty");
+        project.ok("state forget app a");
         project.ok("deploy --yes").gives("a=applied");
         project.env("TF_WORKSPACE", "blue").run("plan").exits(3).says("`TF_WORKSPACE` is set");
     });

@@ -42,5 +42,6 @@ pub fn replace(path: &Path, text: &str) -> io::Result<()> {
     file.write_all(text.as_bytes())?;
     file.as_file().set_permissions(mode)?;
     file.as_file().sync_data()?;
-    file.persist(&path).map(drop).map_err(|error| error.error)
+    file.persist(&path)?;
+    fs_err::File::open(folder)?.sync_all()
 }

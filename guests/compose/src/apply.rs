@@ -11,6 +11,8 @@ use crate::plan::{self, Fate, Planned};
 use crate::stack::{Service, Stack, for_docker};
 use crate::{check, converge, tree};
 
+const REMOVAL_TRIES: u32 = 20;
+
 /// Also gives the stage's services as they are afterwards.
 pub fn carry_out(planned: &Planned, mode: Mode, owner: &Owner) -> Result<(Effect, Vec<Live>)> {
     mode.remember()?;
@@ -150,7 +152,16 @@ fn remove(planned: &Planned, mode: Mode) -> Result {
 
 /// `stack rm` returns while the networks are still there, and a deploy then fails to find them.
 fn remove_stack(stack: &str) -> Result {
-    docker::command("stack-rm").fill("stack", stack).run()?;
+    // It also fails on a network whose tasks have yet to end.
+    let remove = docker::command("stack-rm").fill("stack", stack);
+    let mut tries_left = REMOVAL_TRIES;
+    while tries_left > 0 && remove.outcome()?.code != 0 {
+        tries_left -= 1;
+        pause(Duration::from_secs(1))?;
+    }
+    if tries_left == 0 {
+        remove.run()?;
+    }
     for listing in ["container-ls", "network-ls"] {
         while !live::list(listing, &[(Mode::Stack.stack_label(), stack)])?.is_empty() {
             pause(Duration::from_millis(200))?;

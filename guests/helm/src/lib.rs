@@ -189,8 +189,8 @@ impl Deployer for Helm {
         let survey = Survey::take(&cluster, &ids)?;
         let mut doomed = Vec::new();
         for (release, id) in self.releases.iter().zip(&ids) {
-            match survey.installed.get(id).map(|it| it.owner) {
-                Some(Owner::AnotherStage) => {
+            match survey.installed.get(id) {
+                Some(_) if survey.is_anothers(id) => {
                     log::warning(format!(
                         "`{id}` stays: it belongs to another deployment or stage"
                     ));

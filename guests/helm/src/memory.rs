@@ -42,7 +42,7 @@ impl Memory {
         let message = format!("this is not the cluster where `{stage}` deployed `{example}`");
         Err(Error::failed(message).at_input("/settings/kubeconfig").hint(format!(
             "go back to that cluster, and destroy the stage there before you move it; or, if its \
-             releases are gone, delete `.cofferdam/state/{deployment}/{stage}`"
+             releases are gone, run `cofferdam state forget {deployment} {stage}`"
         )))
     }
 }

@@ -56,8 +56,8 @@ impl Cluster {
         };
         let names = [
             ("workspace", "/platform/workspace/name"),
-            ("deployment", "/stage/deployment"),
-            ("stage", "/stage/name"),
+            ("deployment", "/run/owner/deployment"),
+            ("stage", "/run/owner/stage"),
         ];
         let owner = names.map(|(hole, at)| Ok((hole, label(&inputs::parse::<String>(at)?))));
         let owner = owner.into_iter().collect::<Result<_>>()?;

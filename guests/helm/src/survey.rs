@@ -100,6 +100,15 @@ impl Survey {
         Ok(Self { cluster_id, installed, memory })
     }
 
+    /// Whether it has another stage's labels, or has been handed over by the removal of ours.
+    pub fn is_anothers(&self, id: &Id) -> bool {
+        let had_our_labels =
+            self.memory.releases.contains(id) && !self.memory.unlabelled.contains(id);
+        self.installed.get(id).is_some_and(|it| {
+            it.owner == Owner::AnotherStage || (it.owner == Owner::Nobody && had_our_labels)
+        })
+    }
+
     /// The stage's releases that are not among these.
     pub fn ours_but(&self, wanted: &[Id]) -> Vec<Id> {
         let ours = self.installed.iter().filter(|(id, it)| match it.owner {

@@ -96,6 +96,12 @@ pub fn find_tool(tool: &str) -> Result {
     host::find(tool)
 }
 
+/// The name of the program that will run as a tool: the operator's choice, or else `required`, or
+/// else the first that is installed.
+pub fn choose_program(tool: &str, required: Option<&str>) -> Result<String> {
+    host::choose(tool, required)
+}
+
 /// Fails, with the reason, unless this input can go in [`Command::exports`].
 pub fn check_export(pointer: &str) -> Result {
     host::check_export(pointer)

@@ -15,6 +15,7 @@ pub mod log;
 pub mod memo;
 pub mod path;
 mod secret;
+pub mod state;
 mod steps;
 #[cfg(not(target_arch = "wasm32"))]
 pub mod testing;
@@ -24,7 +25,7 @@ pub use bindings::exports::cofferdam::deployer::steps::{
     Action, Change, Effect, Executed, ProposedModule,
 };
 pub use cofferdam_value::{Escape, IndexMap, Plain, pointer};
-pub use command::{Command, Outcome, check_export, find_tool, pause};
+pub use command::{Command, Outcome, check_export, choose_program, find_tool, pause};
 pub use error::{Optional, Result};
 pub use secret::{Part, Secret, escaped, same};
 pub use steps::{Deployer, Footprint, Output, Plan, Proposal, State, StateHome, Verdict};

@@ -1,19 +1,14 @@
 //! Where a stage's state is, and the guards against planning with the wrong one.
 
 use cofferdam_sdk::{
-    Error, IndexMap, Optional, Part, Result, Secret, State, StateHome, Value, files, inputs, path,
+    Error, IndexMap, Optional, Result, State, StateHome, Value, files, inputs, path,
 };
 
+use crate::address;
 use crate::module::Module;
 use crate::settings::Settings;
-use crate::syntax::{File, mentions};
-use crate::variables::{self, OwnValues};
-
-/// The settings that say where state is, in any backend. The rest say how to log in.
-const ADDRESS_KEYS: &str = "address bucket config_context config_path conn_str container_name \
-    endpoint endpoints host hostname key \
-    namespace organization path prefix schema_name secret_suffix storage_account_name \
-    table_name workspace_dir workspace_key_prefix workspaces";
+use crate::syntax::File;
+use crate::variables::OwnValues;
 
 const SELECTION: &str = ".terraform/environment";
 const STATE_FILE: &str = "terraform.tfstate";
@@ -67,26 +62,7 @@ impl Backend {
                 .insert("workspace_dir".into(), format!("{folder}/{WORKSPACES_FOLDER}").into());
             StateHome::Local(format!("{usual}{below}"))
         } else {
-            let keys = ADDRESS_KEYS.split_whitespace();
-            let mut address: IndexMap<&str, Value> =
-                keys.filter_map(|key| Some((key, without_login(setting(key)?)))).collect();
-            if address.is_empty() {
-                // It is all in the environment, so there is nothing to compare with other stages.
-                address.insert("deployment", inputs::get("/stage/deployment")?);
-                address.insert("stage", inputs::get("/stage/name")?);
-            }
-            // OpenTofu fills these in, so the address is only as steady as their values.
-            let written = Value::map(address.clone()).masked().to_json();
-            let mut filled = Vec::new();
-            for (name, variable) in &module.variables {
-                let reference = format!("var.{name}");
-                if mentions(&written, &reference) {
-                    filled.push((reference, variables::value(name, variable, own)?));
-                }
-            }
-            address.extend(filled.iter().map(|(key, it)| (key.as_str(), without_login(it))));
-            address.extend([("backend", kind.as_str().into()), ("workspace", workspace.into())]);
-            StateHome::Remote(Value::map(address))
+            StateHome::Remote(address::of(&kind, workspace, &layers, module, own)?)
         };
         let backend = Self { kind, configuration, is_kept_by_host: relative.is_some() };
         Ok((backend, State { home, unmanaged }))
@@ -101,18 +77,6 @@ impl Backend {
     /// and create it on first use.
     pub fn selects_workspace_in_init(&self) -> bool {
         ["cloud", "remote"].contains(&self.kind.as_str())
-    }
-}
-
-/// The address is shown to the operator, and a URL or connection string may hold a password.
-fn without_login(setting: &Value) -> Value {
-    match setting.as_str() {
-        Some(text) if text.contains("password") => Value::Secret(Secret::join(&[Part::Text(text)])),
-        Some(text) => match text.rsplit_once('@') {
-            Some((login, rest)) if login.contains(':') => rest.into(),
-            _ => setting.clone(),
-        },
-        None => setting.clone(),
     }
 }
 

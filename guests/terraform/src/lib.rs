@@ -1,5 +1,6 @@
 //! The deployer for Terraform and OpenTofu.
 
+mod address;
 mod backend;
 mod early;
 mod former_keys;
@@ -10,11 +11,13 @@ mod outputs;
 mod plan;
 mod proposal;
 mod settings;
+mod stored;
 mod syntax;
 mod variables;
 
 use std::collections::BTreeSet;
 
+use cofferdam_sdk::state::{self, Knowledge};
 use cofferdam_sdk::{
     Command, Deployer, Effect, Error, Executed, Footprint, IndexMap, Optional, Output, Plan,
     Proposal, Result, Value, Verdict, deployer, files, find_tool, inputs, log, memo, path,
@@ -32,6 +35,8 @@ deployer!(Terraform, "../manifest.yaml");
 /// In the memo: the secrets as they were last applied, and that there ever were any.
 const SECRETS: &str = "secrets";
 const HAD_SECRETS: &str = "had-secrets";
+const CHANGE_STATE: [&str; 7] =
+    ["apply", "destroy", "import", "refresh", "state", "taint", "untaint"];
 const LOCK_FILE: &str = ".terraform.lock.hcl";
 
 #[derive(Default)]
@@ -45,6 +50,8 @@ pub struct Terraform {
     /// Each is set only while the file behind it is a plan that this instance made.
     apply_plan: Option<Saved>,
     destroy_plan: Option<Saved>,
+    /// The state as this instance last pulled it, unless it has changed it since.
+    pulled: Option<Value>,
     /// This instance has found or made the state as the module says.
     is_up_to_date: bool,
     /// The outputs that the state has as the module says, once a plan has shown which those are.
@@ -69,6 +76,45 @@ impl Terraform {
     fn loading(&self, name: &str) -> Command {
         let early = &self.module.early;
         self.with_variables_if(early.for_state || early.for_loading, self.command(name))
+    }
+
+    /// For a command that locks the state.
+    fn waiting_for_lock(&self, command: Command) -> Result<Command> {
+        let seconds: u64 = inputs::parse("/run/lock_timeout")?;
+        Ok(command.fill_each("lock_timeout", (seconds > 0).then(|| format!("{seconds}s"))))
+    }
+
+    /// Tells the host which state this is.
+    fn pull_state(&mut self) -> Result {
+        if self.pulled.is_none() {
+            let pulled = self.loading("pull-state").run()?;
+            stored::report(&pulled);
+            self.pulled = Some(pulled);
+        }
+        Ok(())
+    }
+
+    /// Whether the host should see the state that a plan was made from. With no changes, the state
+    /// has all that the module describes, and so cannot have been lost.
+    fn is_in_doubt(plan: Option<&Saved>) -> Result<bool> {
+        Ok(match (state::known(), plan) {
+            (Knowledge::Current, _) | (Knowledge::Earlier, None) => false,
+            (Knowledge::Adopted, _) | (Knowledge::Earlier, Some(_)) => true,
+            (Knowledge::Nothing, Some(plan)) => plan.finds_resources(),
+            (Knowledge::Nothing, None) => inputs::parse::<String>("/run/command")? == "deploy",
+        })
+    }
+
+    fn stored_outputs(&mut self) -> Result<Value> {
+        if matches!(state::known(), Knowledge::Adopted | Knowledge::Earlier) {
+            self.pull_state()?;
+        }
+        match self.pulled.as_ref().and_then(|state| state.get("outputs")) {
+            Some(outputs) => Ok(outputs.clone()),
+            None => {
+                self.with_variables_if(self.module.early.for_state, self.command("outputs")).run()
+            }
+        }
     }
 
     fn with_backend(&self, command: Command) -> Command {
@@ -157,7 +203,7 @@ impl Terraform {
         let is_unseen = self.may_hold_former_secret()?;
         let plan = self.command(&format!("{plan}{}", if is_unseen { "-unseen" } else { "" }));
         let plan = plan.fill_each("argument", inputs::children("/run/arguments")?);
-        let outcome = self.with_variables(plan).outcome()?;
+        let outcome = self.with_variables(self.waiting_for_lock(plan)?).outcome()?;
         old_values::show_without(outcome.captured.as_str().unwrap_or_default());
         match outcome.code {
             0 => Ok(None),
@@ -205,6 +251,7 @@ impl Terraform {
         // The tool ends by printing every output, those that it has not brought up to date too.
         let is_unseen = !is_whole_run()? && self.may_hold_former_secret()?;
         let command = self.command(&format!("{name}{}", if is_unseen { "-unseen" } else { "" }));
+        let command = self.waiting_for_lock(command)?;
         let outcome = self.with_variables_if(plan.wants_variables_again(), command).outcome()?;
         let printed = outcome.captured.as_str().unwrap_or_default().lines();
         printed.take_while(|line| *line != "Outputs:").for_each(log::info);
@@ -304,6 +351,9 @@ impl Deployer for Terraform {
         self.check_fed(&self.generated)?;
         self.apply_plan = self.save_plan("plan", "show-apply")?;
         self.is_up_to_date = self.apply_plan.is_none();
+        if Self::is_in_doubt(self.apply_plan.as_ref())? {
+            self.pull_state()?;
+        }
         let plan = self.apply_plan.as_ref().map_or(Ok(Plan::unchanged()), Saved::decode)?;
         if let Verdict::Changes { items, .. } = &plan.verdict {
             former_keys::check(&self.generated, items, |former| {
@@ -328,6 +378,9 @@ impl Deployer for Terraform {
             memo::set(HAD_SECRETS, "yes")?;
         }
         let effect = self.carry_out("apply", plan)?;
+        // The apply has succeeded, whatever becomes of this.
+        self.pulled = None;
+        _ = self.pull_state();
         if self.has_secrets()? && is_whole_run()? {
             memo::remember(SECRETS, &self.secrets()?)?;
         } else if memo::get(HAD_SECRETS).is_some() {
@@ -342,8 +395,7 @@ impl Deployer for Terraform {
         if self.is_up_to_date && self.module.outputs.is_empty() {
             return Ok(Vec::new());
         }
-        let outputs =
-            self.with_variables_if(self.module.early.for_state, self.command("outputs")).run()?;
+        let outputs = self.stored_outputs()?;
         if self.settled_outputs.is_none() && inputs::parse("/run/is_relied_on")? {
             self.settle_missing_outputs(&outputs)?;
         }
@@ -357,6 +409,9 @@ impl Deployer for Terraform {
 
     fn plan_destroy(&mut self) -> Result<Plan> {
         self.destroy_plan = None;
+        if state::known() != Knowledge::Current {
+            self.pull_state()?;
+        }
         // Once everything is gone, so are the upstream outputs that a plan would need.
         if let Err(unfed) = self.check_fed(&self.generated) {
             let state = self.loading("show-state").run()?;
@@ -384,12 +439,16 @@ impl Deployer for Terraform {
             self.command("exec").fill("subcommand", "/run/arguments/0").fill_each("argument", rest);
         let command = match subcommand.as_str() {
             "init" => self.with_variables(self.with_backend(command)),
-            "import" | "plan" | "apply" | "destroy" | "refresh" | "console" | "test" => {
-                self.with_variables(command)
+            "import" | "plan" | "apply" | "destroy" | "refresh" => {
+                self.with_variables(self.waiting_for_lock(command)?)
             }
+            "console" | "test" => self.with_variables(command),
             _ => command,
         };
         let outcome = command.outcome()?;
+        if CHANGE_STATE.contains(&subcommand.as_str()) {
+            _ = self.pull_state();
+        }
         let locks_providers =
             outcome.code == 0 && ["init", "providers"].contains(&subcommand.as_str());
         let returns = locks_providers.then(|| LOCK_FILE.to_owned()).into_iter().collect();

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use cofferdam_sdk::files::{self, Kind};
-use cofferdam_sdk::{Error, IndexMap, Plain, Result, path};
+use cofferdam_sdk::{Error, IndexMap, Plain, Result, choose_program, path};
 
 use crate::early::EarlyUse;
 use crate::syntax::{File, blocks, labelled, mentions, strings};
@@ -18,6 +18,8 @@ pub struct Module {
     pub expects_strata_local: bool,
     pub defines_strata_local: bool,
     pub outputs: BTreeSet<String>,
+    /// Each as it is written.
+    pub locals: IndexMap<String, Plain>,
     pub early: EarlyUse,
     /// The folder itself, and its local modules. A link in place of one would change `path.module`.
     pub mirror: BTreeSet<String>,
@@ -74,6 +76,8 @@ impl Module {
                     .any(|word| kind.contains(word));
             }
         }
+        let locals = blocks(&file.body, "locals").iter().flat_map(Plain::members);
+        self.locals.extend(locals.map(|(name, value)| (name.to_owned(), value.clone())));
         for settings in blocks(&file.body, "terraform") {
             let clouds = blocks(settings, "cloud").iter().map(|body| ("cloud", body));
             if let Some((kind, body)) =
@@ -148,8 +152,29 @@ pub fn configuration(folder: &str) -> Result<Vec<File>> {
     };
     let mut entries = files::entries(folder)?;
     entries.retain(|(name, kind)| *kind == Kind::File && is_configuration(name));
-    entries.sort_by_key(|(name, _)| name.contains("override."));
-    entries.iter().map(|(name, _)| File::read(&path::join(folder, name))).collect()
+    let mut names = read_by_tool(entries.into_iter().map(|(name, _)| name).collect());
+    names.sort_by_key(|name| name.contains("override."));
+    names.iter().map(|name| File::read(&path::join(folder, name))).collect()
+}
+
+/// Terraform passes over `NAME.tofu`. OpenTofu reads it, in place of any `NAME.tf`.
+fn read_by_tool(mut names: Vec<String>) -> Vec<String> {
+    let twin = |name: &String| {
+        let (stem, ending) =
+            name.rsplit_once(".tofu").filter(|(_, it)| ["", ".json"].contains(it))?;
+        Some(format!("{stem}.tf{ending}"))
+    };
+    let shadowed = Vec::from_iter(names.iter().filter_map(twin));
+    if !shadowed.is_empty() {
+        // A module that has a twin for each is written for both.
+        let required = shadowed.iter().any(|it| !names.contains(it)).then_some("tofu");
+        // If it is not installed, a later step says so.
+        match choose_program("terraform", required).is_ok_and(|it| it.starts_with("terraform")) {
+            true => names.retain(|name| twin(name).is_none()),
+            false => names.retain(|name| !shadowed.contains(name)),
+        }
+    }
+    names
 }
 
 #[cfg(test)]

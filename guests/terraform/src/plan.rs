@@ -50,6 +50,17 @@ impl Saved {
         ])
     }
 
+    /// Whether the state has any resource.
+    pub fn finds_resources(&self) -> bool {
+        let is_new = |resource: &Value| {
+            resource.at("/change/actions/0").and_then(Value::as_str).is_some_and(|it| it == "read")
+                || resource
+                    .at("/change/actions")
+                    .is_some_and(|it| it.masked().to_json() == r#"["create"]"#)
+        };
+        !self.resources().iter().all(is_new)
+    }
+
     /// From 1.10, `apply` takes the plan's variables again, and some need that. Before, it refuses them.
     pub fn wants_variables_again(&self) -> bool {
         let version = text(&self.0, "terraform_version");

@@ -128,8 +128,11 @@ impl Trial<'_> {
         };
         let request = Request { stages, ..Request::new(goal) };
         let report = self.engine.run(self.deployment.clone(), request).map_err(reason)?;
-        let events = report.run.as_ref().map(|run| self.engine.audit_logs().entries(run));
-        let events = events.transpose().map_err(reason)?.unwrap_or_default();
+        let events = report
+            .run
+            .as_ref()
+            .map(|run| crate::AuditLogs::new(&self.engine.layout(), None).entries(run));
+        let events = events.transpose().map_err(|error| reason(error.into()))?.unwrap_or_default();
 
         for stage in self.judged().cloned().collect::<Vec<_>>() {
             let own: Vec<_> = events.iter().filter(|it| it["stage"] == stage).cloned().collect();

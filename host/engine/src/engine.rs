@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use cofferdam_exec::{Masker, Runner};
-use cofferdam_model::{Ambient, Deployment, Diagnostic, Listing, Project, Severity};
+use cofferdam_model::{Ambient, Deployment, Diagnostic, Listing, Project, Secret, Severity};
 use cofferdam_sandbox::{Host, Key, Layout, Limits};
 
 use crate::audit::AuditLogs;
@@ -12,9 +12,13 @@ use crate::deployers::{BuiltIn, Deployers};
 use crate::failure::unknown;
 use crate::fleet::Supplies;
 use crate::git::Git;
-use crate::ledger::{self, LocalLedger, StageStatus};
+use crate::ledger::{self, LEDGER_KEY, Lease, Ledgers, StageStatus};
+use crate::removed::Present;
 use crate::run::Run;
-use crate::{Failure, Goal, Observer, Outcome, Report, Request, Secrets, Stopper, own_folder};
+use crate::{
+    Adoption, Commit, Failure, Goal, Observer, Outcome, Report, Request, Secrets, Stopper,
+    own_folder,
+};
 
 /// Caps the Landlock ABI, to see what an older kernel would do.
 const OLDER_KERNEL: &str = "COFFERDAM_LANDLOCK_ABI";
@@ -31,6 +35,9 @@ pub struct Engine {
     pub(crate) runner: Arc<Runner>,
     pub(crate) cleanup_runner: Arc<Runner>,
     pub(crate) supplies: Supplies,
+    pub(crate) ledgers: Arc<Ledgers>,
+    /// Set if the project is an earlier commit.
+    pub(crate) present: Option<Present>,
     pub(crate) observer: Arc<dyn Observer>,
 }
 
@@ -72,6 +79,13 @@ impl Engine {
         let ambient =
             limits.as_ref().map_or_else(|| ambient.clone(), |limits| limits.narrow(&ambient));
         let masker = Arc::new(Masker::default());
+        // No grant, store or tool can have it.
+        let ledger_key = ambient
+            .get(LEDGER_KEY)
+            .filter(|it| !it.is_empty())
+            .inspect(|it| masker.add(it))
+            .map(Secret::new);
+        let ambient: Ambient = ambient.iter().filter(|(name, _)| *name != LEDGER_KEY).collect();
         let [runner, cleanup_runner] = [(); 2].map(|()| {
             let runner = Runner::new(supervisor.clone(), masker.clone());
             ambient
@@ -84,16 +98,26 @@ impl Engine {
             }
             Arc::new(runner)
         });
-        let host = Host::new(
-            layout.clone(),
-            ambient.clone(),
-            masker.clone(),
-            runner.clone(),
-            Key::random(),
-            limits.clone(),
-        );
+        let host = |runner: &Arc<Runner>| {
+            Host::new(
+                layout.clone(),
+                ambient.clone(),
+                masker.clone(),
+                runner.clone(),
+                Key::random(),
+                limits.clone(),
+            )
+        };
         Ok(Self {
-            deployers: Deployers::new(&project, host, built_in),
+            deployers: Deployers::new(&project, host(&runner), built_in),
+            ledgers: Ledgers::new(
+                &project,
+                ledger_key,
+                host(&cleanup_runner).into(),
+                observer.clone(),
+            )?
+            .into(),
+            present: None,
             project,
             layout,
             limits,
@@ -118,8 +142,29 @@ impl Engine {
             runner: self.runner.clone(),
             cleanup_runner: self.cleanup_runner.clone(),
             supplies: Supplies::default(),
+            ledgers: self.ledgers.clone(),
+            present: None,
             observer: self.observer.clone(),
         }
+    }
+
+    /// The same, with this checkout's state, runs and locks.
+    pub(crate) fn at_earlier_commit(
+        &self,
+        project: Project,
+        present: Present,
+    ) -> Result<Self, Failure> {
+        let mut engine = self.with_project(project);
+        let admitted =
+            self.limits.iter().try_for_each(|it| it.admit_settings(&engine.project.settings));
+        admitted.map_err(Failure::refused)?;
+        own_folder::check(&engine.layout).map_err(|it| Failure::refused(it.into()))?;
+        (engine.layout.home, engine.present) = (self.layout.home.clone(), Some(present));
+        Ok(engine)
+    }
+
+    pub(crate) fn commit(&self) -> Option<Commit> {
+        self.present.as_ref().map_or_else(|| self.git().commit(), |it| it.commit.clone())
     }
 
     pub fn runner(&self) -> Arc<Runner> {
@@ -168,7 +213,7 @@ impl Engine {
         listings.iter().map(load).collect()
     }
 
-    fn select(&self, name_or_file: Option<&str>) -> Result<Listing, Failure> {
+    pub(crate) fn select(&self, name_or_file: Option<&str>) -> Result<Listing, Failure> {
         let all = self.project.deployments();
         let names: Vec<_> = all.iter().map(|listing| listing.name.as_str()).collect();
         let matching = match name_or_file {
@@ -208,16 +253,25 @@ impl Engine {
         self.layout.clone()
     }
 
-    pub(crate) fn ledger(&self) -> LocalLedger {
-        LocalLedger(self.layout().states())
-    }
-
     pub fn status(&self, deployment: &Deployment) -> Result<Vec<StageStatus>, Failure> {
-        Ok(ledger::status(&self.ledger(), deployment)?)
+        let opened = self.ledgers.open(false)?;
+        let holder =
+            opened.team.map(|team| Lease::holder(&*team.storage, &deployment.name)).transpose()?;
+        holder.flatten().iter().for_each(|holder| self.warn_of_holder(&deployment.name, holder));
+        Ok(ledger::status(&*opened.ledger, deployment)?)
     }
 
-    pub fn audit_logs(&self) -> AuditLogs {
-        AuditLogs(self.layout().runs())
+    pub(crate) fn warn_of_holder(&self, deployment: &str, holder: &str) {
+        let holder = cofferdam_exec::printable(holder);
+        self.observer
+            .warning(&Diagnostic::warning(format!("`{deployment}` is being changed, by {holder}")));
+    }
+
+    pub fn audit_logs(&self) -> Result<AuditLogs, Failure> {
+        Ok(AuditLogs::new(
+            &self.layout,
+            self.ledgers.open(false)?.team.map(|it| it.storage.clone()),
+        ))
     }
 
     pub fn secrets(&self) -> Secrets<'_> {
@@ -317,9 +371,18 @@ impl Engine {
         &self,
         deployment: Arc<Deployment>,
         stage: &str,
-        from: Option<&str>,
+        adoption: Adoption,
     ) -> Result<String, Failure> {
         let request = Request { stages: vec![stage.to_owned()], ..Request::new(Goal::Adopt) };
-        Run::start(self, deployment, request)?.adopt(from)
+        Run::start(self, deployment, request)?.adopt(adoption)
+    }
+
+    /// Says what was done.
+    pub fn forget_state(
+        &self,
+        deployment: Arc<Deployment>,
+        stage: &str,
+    ) -> Result<String, Failure> {
+        Run::start(self, deployment, Request::new(Goal::Forget))?.forget(stage)
     }
 }

@@ -29,7 +29,7 @@ impl Engine {
     /// Each stage, and each hook.
     pub fn examine(&self, deployment: &Arc<Deployment>) -> Result<Vec<Examined>, Failure> {
         self.admit(deployment)?;
-        let connections = self.audit_logs().last_connections(&deployment.name)?;
+        let connections = self.audit_logs()?.last_connections(&deployment.name)?;
         let examine = |stage: &Stage| {
             let mut stage = stage.clone();
             if stage.secrets.beyond == Beyond::ThoseItsSourcesName {

@@ -8,6 +8,7 @@ use cofferdam_sandbox::{Outputs, Trust};
 use indexmap::IndexMap;
 use parking_lot::Mutex;
 
+use crate::ledger::{Progress, Record};
 use crate::run::Run;
 use crate::{Engine, Failure, Goal, Outcome, Report, Request};
 
@@ -140,6 +141,9 @@ impl Engine {
                 });
             }
         }
+        if request.goal.is_teardown() {
+            self.supply_last_outputs(deployment)?;
+        }
         let outputs = deployment.foreign_outputs.keys().map(|(other, stage)| {
             let supplied = self.supplies.get(other, stage).filter(|it| !it.values.is_empty());
             let (values, may_give_more) = supplied
@@ -154,6 +158,27 @@ impl Engine {
             })
         });
         Ok(outputs.collect())
+    }
+
+    /// A deployment can be destroyed after one that it reads has gone, with what that last gave.
+    fn supply_last_outputs(&self, deployment: &Deployment) -> Result<(), Failure> {
+        let ledger = self.ledgers.open(false)?.ledger;
+        for (other, stage) in deployment.foreign_outputs.keys() {
+            let last = ledger
+                .records(other)?
+                .remove(stage)
+                .filter(|it| it.progress == Some(Progress::Destroyed));
+            if let Some(last) = last
+                && ledger.records(&deployment.name)?.values().any(Record::is_live)
+            {
+                self.supplies.add(
+                    other,
+                    Outputs { stage: stage.clone(), values: last.outputs, ..Outputs::default() }
+                        .into(),
+                );
+            }
+        }
+        Ok(())
     }
 }
 

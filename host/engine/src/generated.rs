@@ -7,7 +7,6 @@ use cofferdam_model::{
 };
 use cofferdam_value::Plain;
 
-use crate::ledger::Ledger;
 use crate::run::Run;
 use crate::{Engine, Failure, Goal, Outcome, Report, Request, Status};
 
@@ -20,12 +19,10 @@ impl Engine {
     ) -> Result<Report, Failure> {
         Diagnostics(generated.lacks()).or(())?;
         let (layout, goal) = (self.layout(), request.goal);
-        let mut live_stages = Vec::new();
-        for stage in &deployment.stages {
-            if self.ledger().record(&deployment.name, &stage.name)?.is_live() {
-                live_stages.push(stage.name.as_str());
-            }
-        }
+        let records = self.ledgers.open(false)?.ledger.records(&deployment.name)?;
+        let names = deployment.stages.iter().map(|stage| stage.name.as_str());
+        let live_stages =
+            names.filter(|name| records.get(*name).is_some_and(|it| it.is_live())).collect();
         let context = RunContext {
             state_folder: &layout.states().join(&deployment.name),
             live_stages,
@@ -46,7 +43,10 @@ impl Engine {
 }
 
 fn deploy_result(deployment: &Deployment, report: &Report) -> Option<DeployResult> {
-    let carried_out = report.stages.iter().filter(|stage| stage.status != Status::Skipped);
+    let carried_out = report
+        .stages
+        .iter()
+        .filter(|stage| ![Status::Skipped, Status::Orphaned].contains(&stage.status));
     let has_failed = match report.outcome {
         Outcome::Failed => true,
         Outcome::Done if carried_out.count() == deployment.stages.len() => false,

@@ -127,12 +127,29 @@ impl Git<'_> {
         Ok((edited, moved))
     }
 
-    /// Writes those of the project's files at `reference` that have these endings below `folder`,
+    /// Whether a commit comes after the one that is checked out. None if git does not have it.
+    pub fn is_ahead(&self, commit: &str) -> Option<bool> {
+        let range = format!("HEAD...{commit}");
+        let args = ["rev-list", "--left-right", "--count", "--end-of-options", &range, "--"];
+        let counts = self.git(&self.layout.root, &args, &[], &[]).ok()?;
+        let (only_ours, only_theirs) = counts.trim().split_once('\t')?;
+        Some(only_ours == "0" && only_theirs != "0")
+    }
+
+    /// The commits just before the latest few that changed how often the documents spell this word.
+    pub fn before_edits_of(&self, word: &str) -> Vec<String> {
+        let args =
+            ["log", "--max-count=5", "--format=%H^", &format!("-S{word}"), "--", "*.yaml", "*.yml"];
+        let listed = self.git(&self.layout.root, &args, &[], &[]).unwrap_or_default();
+        listed.lines().map(str::to_owned).collect()
+    }
+
+    /// Writes those of the project's files at `reference` that are wanted below `folder`,
     /// and gives its root there.
     pub fn export(
         &self,
         reference: &str,
-        endings: &[&str],
+        is_wanted: &dyn Fn(&str) -> bool,
         folder: &Path,
     ) -> anyhow::Result<PathBuf> {
         fs_err::create_dir_all(folder)?;
@@ -148,8 +165,7 @@ impl Git<'_> {
         let below_top = git(&["rev-parse", "--show-prefix"])?;
         git(&["read-tree", "--end-of-options", reference])?;
         let listed = git(&["ls-files", "-z"])?;
-        let paths =
-            listed.split('\0').filter(|path| endings.iter().any(|ending| path.ends_with(ending)));
+        let paths = listed.split_terminator('\0').filter(|path| is_wanted(path));
         let prefix = format!("--prefix={}/", tree.display());
         for some in Vec::from_iter(paths).chunks(500) {
             git(&[&["checkout-index", &prefix, "--"], some].concat())?;

@@ -9,10 +9,15 @@ use ureq::http::Response;
 use ureq::tls::{RootCerts, TlsConfig};
 use ureq::{Agent, Body};
 
+/// Called before any client is made.
 #[expect(deprecated, reason = "the other provider takes minutes to build, for post-quantum TLS")]
+pub fn choose_tls() {
+    _ = rustls::crypto::ring::default_provider().install_default();
+}
+
 pub fn agent() -> &'static Agent {
     static AGENT: LazyLock<Agent> = LazyLock::new(|| {
-        _ = rustls::crypto::ring::default_provider().install_default();
+        choose_tls();
         let tls = TlsConfig::builder().root_certs(RootCerts::PlatformVerifier).build();
         let config =
             Agent::config_builder().tls_config(tls).http_status_as_error(false).max_redirects(0);

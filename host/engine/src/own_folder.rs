@@ -7,14 +7,15 @@ use cofferdam_sandbox::Layout;
 
 /// Each part of it, with how deep the host's own entries go. Below that, tools write, and the host
 /// follows no link.
-const PARTS: [(&str, usize); 8] = [
+const PARTS: [(&str, usize); 9] = [
     ("build", 2),
     ("state", 4),
     ("runs", 1),
     ("cache", 3),
     ("locks", 1),
     ("remotes", 2),
-    ("baseline", 1),
+    ("outbox", 1),
+    ("forgotten", 1),
     ("pulled", 1),
 ];
 

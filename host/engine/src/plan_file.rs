@@ -28,6 +28,9 @@ pub struct PlanFile {
     /// It was made for some stages only.
     pub is_partial: bool,
     pub stages: Vec<ReviewedStage>,
+    /// The stages that are no longer in the documents, and may still be deployed. They are left alone.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub orphaned: Vec<String>,
     salt: String,
     /// Tells a change of secrets, which changes every hash, from any other.
     key_check: String,
@@ -76,6 +79,7 @@ impl PlanFile {
             arguments: Vec::new(),
             is_partial: false,
             stages: Vec::new(),
+            orphaned: Vec::new(),
             salt: format!("{:016x}{:016x}", random()?, random()?),
             key_check: String::new(),
             arguments_check: String::new(),
@@ -118,7 +122,7 @@ impl PlanFile {
     /// be able to test guesses at a secret cheaply. So the key is stretched from all the secrets.
     pub(crate) fn key(&self, secrets: &[(String, String)]) -> io::Result<Key> {
         let all = Plain::map(secrets.iter().map(|(name, secret)| (name, secret.as_str().into())));
-        let salt = Key(*blake3::hash(self.salt.as_bytes()).as_bytes());
+        let salt = Key::new(*blake3::hash(self.salt.as_bytes()).as_bytes());
         if secrets.is_empty() { Ok(salt) } else { stretch(salt, &all.to_json()) }
     }
 
@@ -176,6 +180,6 @@ impl PlanFile {
 /// A hash against which each guess is costly, for text that may hold a secret.
 pub(crate) fn stretch(key: Key, text: &str) -> io::Result<Key> {
     let mut stretched = [0; 32];
-    let hashed = Argon2::default().hash_password_into(text.as_bytes(), &key.0, &mut stretched);
-    hashed.map(|()| Key(stretched)).map_err(|error| io::Error::other(error.to_string()))
+    let hashed = Argon2::default().hash_password_into(text.as_bytes(), &key.secret, &mut stretched);
+    hashed.map(|()| Key::new(stretched)).map_err(|error| io::Error::other(error.to_string()))
 }

@@ -24,7 +24,7 @@ pub trait Observer: Send + Sync {
     fn finished(&self, stage: &StageReport);
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Default, Serialize)]
 pub struct Report {
     #[serde(skip)]
     pub outcome: Outcome,
@@ -38,6 +38,9 @@ pub struct Report {
     pub plan_file: Option<PlanFile>,
     pub deployment: String,
     pub stages: Vec<StageReport>,
+    /// What went wrong with the run as a whole.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub errors: Vec<Diagnostic>,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -92,6 +95,8 @@ pub enum Status {
     Skipped,
     Failed,
     Refused,
+    /// It is no longer in the documents, and may still be deployed.
+    Orphaned,
     /// Only from `build`.
     Built,
     /// Only from `output`, `step` and `exec`.
@@ -175,6 +180,8 @@ impl Report {
 
     /// Whether a plan found that anything is, or may be, left to do.
     pub fn has_changes(&self) -> bool {
-        self.stages.iter().any(|stage| [Status::Planned, Status::Deferred].contains(&stage.status))
+        self.stages.iter().any(|stage| {
+            [Status::Planned, Status::Deferred, Status::Orphaned].contains(&stage.status)
+        })
     }
 }

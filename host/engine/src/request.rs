@@ -38,7 +38,7 @@ pub struct Request {
 /// Leaves out the stages that need not run.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Only {
-    /// Since they were last deployed from this folder.
+    /// Since they were last deployed.
     Changed,
     /// Since this git reference.
     ChangedSince(String),
@@ -50,6 +50,7 @@ pub enum Only {
 pub enum Goal {
     Validate,
     Adopt,
+    Forget,
     Build,
     Plan,
     Deploy,
@@ -98,6 +99,7 @@ impl Request {
             }
         }
         let is_selected = |stage: &Stage| match &self.plan {
+            _ if self.goal == Goal::Forget => false,
             Some(plan) if plan.is_partial => plan.stage(&stage.name).is_some(),
             _ => {
                 (self.stages.is_empty() || self.stages.contains(&stage.name))
@@ -112,7 +114,7 @@ impl Goal {
     /// The step that the goal leads up to.
     pub fn last_step(self) -> Step {
         match self {
-            Self::Validate | Self::Adopt => Step::ValidateWorkspace,
+            Self::Validate | Self::Adopt | Self::Forget => Step::ValidateWorkspace,
             Self::Build => Step::Build,
             Self::Plan => Step::Plan,
             Self::Deploy => Step::Apply,
@@ -129,13 +131,20 @@ impl Goal {
     }
 
     pub fn runs_tools(self) -> bool {
-        ![Self::Validate, Self::Adopt, Self::Build].contains(&self)
+        ![Self::Validate, Self::Adopt, Self::Forget, Self::Build].contains(&self)
+    }
+
+    /// Whether it may change what is deployed, or what the ledger says of that.
+    pub fn writes(self) -> bool {
+        [Self::Adopt, Self::Forget].contains(&self)
+            || [Step::Apply, Step::Destroy, Step::Exec].contains(&self.last_step())
     }
 
     /// What records and deployers call it.
     pub fn command(self) -> &'static str {
         match self.last_step() {
             _ if self == Self::Adopt => "adopt",
+            _ if self == Self::Forget => "forget",
             Step::ValidateWorkspace => "validate",
             Step::Apply => "deploy",
             step => step.name(),

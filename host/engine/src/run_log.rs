@@ -13,7 +13,7 @@ use fs_err::File;
 use parking_lot::Mutex;
 use serde_json::{Value as Json, json};
 
-use crate::audit::{self, AuditEvent, Chain};
+use crate::audit::{self, AuditEvent, Chain, Shipment};
 use crate::{Engine, Failure, Observer, Outcome, Report};
 
 pub struct RunLog {
@@ -23,6 +23,8 @@ pub struct RunLog {
     audit: Mutex<Chain>,
     commands: File,
     log: File,
+    /// To the team's ledger.
+    pub shipment: Option<Shipment>,
 }
 
 /// Sorts by time, and is unique.
@@ -44,6 +46,7 @@ impl RunLog {
             audit: Chain::new(append_to(folder.join(audit::FILE))?).into(),
             commands: append_to(folder.join("commands.txt"))?,
             log: append_to(folder.join("log.txt"))?,
+            shipment: None,
             id,
             folder,
             masker,
@@ -78,6 +81,7 @@ impl RunLog {
             let tail: String = stage.tail.iter().map(|line| format!("  {line}\n")).collect();
             Some(format!("{}: {}\n{tail}", stage.name, stage.error.as_ref()?))
         });
+        let errors = errors.chain(report.errors.iter().map(|error| format!("{error}\n")));
         self.end(report.outcome, &errors.collect::<String>(), &report.recap())
     }
 
@@ -194,7 +198,7 @@ impl Journal for StageLog {
     }
 }
 
-fn quoted(word: &str) -> String {
+pub fn quoted(word: &str) -> String {
     let is_bare =
         !word.is_empty() && word.chars().all(|c| c.is_alphanumeric() || "-_=+.,:/@%*".contains(c));
     if is_bare { word.to_owned() } else { format!("{word:?}") }

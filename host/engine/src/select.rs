@@ -1,6 +1,6 @@
 //! Which part each stage plays in a run. Nothing here reads a file or starts a process.
 
-use cofferdam_model::{Hook, Step};
+use cofferdam_model::{Hook, Retry, Step};
 use cofferdam_sandbox::Trust;
 use serde::{Deserialize, Serialize};
 
@@ -23,6 +23,11 @@ pub struct Outline {
     /// The project's paths that the hooks before its plan may write.
     pub open_to_hooks: Vec<String>,
     pub has_health_checks: bool,
+    pub retry: Retry,
+    /// Other stages of the deployment work on its state too.
+    pub shares_state: bool,
+    /// It has gone from the documents, and is read from an earlier commit to be destroyed.
+    pub is_orphan: bool,
     // The rest are its deployer's.
     pub deployer: String,
     pub trust: Trust,
@@ -75,8 +80,8 @@ pub fn select(goal: Goal, candidates: &[Candidate]) -> Vec<Role> {
             || (*is_asked && goal == Goal::Deploy && reads_its_own);
         let only_outputs = matches!(goal, Goal::Output { .. });
         let wants_secrets = is_needed || goal == Goal::Output { reveal: true };
-        let suffices = candidate.outputs_hold
-            && !(wants_secrets && record.is_live() && record.has_sensitive_output());
+        let suffices =
+            candidate.outputs_hold && !(wants_secrets && record.is_live() && record.lacks_values());
         let consult = match disabled.is_none() && (is_needed || (*is_asked && only_outputs)) {
             false => Consult::Nobody,
             true if !goal.runs_tools() || suffices => Consult::Record,

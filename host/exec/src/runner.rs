@@ -29,6 +29,7 @@ pub struct Runner {
 #[derive(Default)]
 struct State {
     lock: Option<File>,
+    is_leased: bool,
     landlock_limit: Option<u32>,
     is_blind: bool,
     /// The control byte that every supervisor is due, once the run is interrupted.
@@ -48,6 +49,12 @@ impl Runner {
     pub fn hold_lock(&self, lock: File) {
         self.state().lock = Some(lock);
         self.dismiss_idle();
+    }
+
+    /// While the lock is leased, the caller keeps its time of modification in the future. Should that
+    /// time pass, as when we are suspended, the supervisors interrupt their tools.
+    pub fn set_leased(&self, is_leased: bool) {
+        self.state().is_leased = is_leased;
     }
 
     /// Looks over the system in the background, as the first job would have to.
@@ -138,7 +145,9 @@ impl Runner {
             place: if file.fifo { Place::Fifo(file.name) } else { Place::File(file.name) },
             contents: file.contents,
         });
+        let is_leased = self.state().is_leased;
         Order {
+            is_leased,
             program: job.program,
             args: job.args,
             env: job.env,

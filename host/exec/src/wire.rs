@@ -44,6 +44,8 @@ pub struct Order {
     pub terms: Terms,
     pub view: Option<View>,
     pub time_limit: Duration,
+    /// The lock's time of modification says until when the tool may run.
+    pub is_leased: bool,
 }
 
 /// What a job is held to.

@@ -45,6 +45,10 @@ impl LimitsFile {
         self.root.get("network")
     }
 
+    pub fn ledger(&self) -> Option<&str> {
+        self.root.str_at("ledger")
+    }
+
     pub fn has_store(&self, name: &str) -> bool {
         self.root.members_at("stores").any(|(listed, _)| listed == name)
     }

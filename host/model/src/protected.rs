@@ -8,7 +8,7 @@ use crate::{Node, Project, lower};
 
 impl Project {
     /// Every file that a `file` store names, whichever deployment uses it, and the env files of
-    /// v1's profile; for a link also the file that it leads to. The paths are absolute.
+    /// v1's profile; the ledger, if it is a folder; and for a link also the file that it leads to. The paths are absolute.
     pub fn protected(&self) -> Vec<PathBuf> {
         let is_file = |entry: &&Node| entry.str_at("store") == Some("file");
         let mut files = lower::env_files(&self.library);
@@ -21,6 +21,7 @@ impl Project {
             let named = entries.filter_map(|entry| entry.get("value")?.spelling());
             files.extend(named.map(str::to_owned));
         }
+        files.extend(self.settings.ledger().map(|(it, _)| it).filter(|it| !it.contains("://")));
         let mut paths = BTreeSet::new();
         for file in files {
             let path: PathBuf = self.root.join(file).components().collect();

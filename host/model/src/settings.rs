@@ -7,7 +7,7 @@ use indexmap::IndexMap;
 
 use crate::command_store::{self, Definition};
 use crate::{
-    Diagnostic, Diagnostics, LimitsFile, Node, Place, Stage, dotenv, schema, text_file, yaml,
+    Diagnostic, Diagnostics, LimitsFile, Node, Place, Retry, Stage, dotenv, schema, text_file, yaml,
 };
 
 pub const FILE: &str = "cofferdam.yaml";
@@ -41,6 +41,7 @@ pub struct StageSettings {
     pub allow_local_state: bool,
     /// It runs even after a failure or an interrupt, to clean up.
     pub always: bool,
+    pub retry: Retry,
     /// Where each variable and path in `access` and `set_env` was written.
     pub places: HashMap<String, Place>,
 }
@@ -84,6 +85,8 @@ impl Settings {
             limits,
         };
         settings.check_environment_names(problems);
+        let retries = settings.levels().filter_map(|entry| entry.get("retry"));
+        retries.for_each(|retry| Retry::check(retry, problems));
         settings
     }
 
@@ -109,6 +112,17 @@ impl Settings {
         let mut settings = StageSettings::default();
         self.deployment(deployment).into_iter().for_each(|entry| settings.lay(entry));
         settings.set_env
+    }
+
+    /// The address of the team's ledger, as it was written.
+    pub fn ledger(&self) -> Option<(String, Place)> {
+        placed_text(self.root.as_ref()?.get("ledger")?)
+    }
+
+    /// The line that protects a deployment from being destroyed, if one does.
+    pub fn protection(&self, deployment: &str) -> Option<&Place> {
+        let entry = self.deployment(deployment).filter(|it| it.flag_at("protect") == Some(true))?;
+        Some(&entry.get("protect")?.place)
     }
 
     /// The files and folders of policies, as they were written.
@@ -188,10 +202,14 @@ impl Settings {
         }
     }
 
-    fn check_environment_names(&self, problems: &mut Diagnostics) {
+    /// The entries of the project, each deployment and each stage.
+    fn levels(&self) -> impl Iterator<Item = &Node> {
         let stages = self.deployments().flat_map(|(_, entry)| entry.members_at("stages"));
-        let entries =
-            self.deployments().chain(stages).flat_map(|(_, entry)| entry.members_at("set_env"));
+        self.root.iter().chain(self.deployments().chain(stages).map(|(_, entry)| entry))
+    }
+
+    fn check_environment_names(&self, problems: &mut Diagnostics) {
+        let entries = self.levels().flat_map(|entry| entry.members_at("set_env"));
         for (name, value) in entries.filter(|(name, _)| !dotenv::is_name(name)) {
             problems.add(
                 Diagnostic::error(format!("`{name}` cannot name an environment variable"))
@@ -244,6 +262,9 @@ impl StageSettings {
         self.places.extend(
             entry.members_at("set_env").map(|(name, it)| (name.to_owned(), it.place.clone())),
         );
+        if let Some(retry) = entry.get("retry") {
+            self.retry = Retry::read(retry);
+        }
         self.allow_local_state |= entry.get("state").is_some();
         self.always |= entry.flag_at("always") == Some(true);
     }

@@ -10,7 +10,7 @@ wasmtime::component::bindgen!({
 });
 
 pub use cofferdam::deployer::errors::{Error, Location, Problem};
-pub use cofferdam::deployer::{errors, files, inputs, log, memo, process, secrets};
+pub use cofferdam::deployer::{errors, files, inputs, log, memo, process, secrets, state};
 pub use exports::cofferdam::deployer::steps;
 
 /// The host's decision on a request. A refusal is the guest's to handle; a trap ends it.

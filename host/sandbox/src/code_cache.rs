@@ -2,7 +2,7 @@
 
 use std::fs::DirBuilder;
 use std::hash::{DefaultHasher, Hash, Hasher};
-use std::io::{self, Write};
+use std::io;
 use std::os::unix::fs::{DirBuilderExt, MetadataExt};
 use std::path::Path;
 
@@ -30,7 +30,7 @@ pub fn load(
         return Ok(component);
     }
     let component = Component::from_binary(engine, bytes)?;
-    _ = store(cache, &path, &component.serialize()?);
+    _ = crate::replace_file(&path, &component.serialize()?);
     Ok(component)
 }
 
@@ -38,12 +38,4 @@ fn is_private(folder: &Path) -> io::Result<bool> {
     DirBuilder::new().recursive(true).mode(0o700).create(folder)?;
     let metadata = folder.metadata()?;
     Ok(metadata.uid() == rustix::process::geteuid().as_raw() && metadata.mode() & 0o022 == 0)
-}
-
-fn store(cache: &Path, path: &Path, compiled: &[u8]) -> io::Result<()> {
-    let mut file = tempfile::NamedTempFile::new_in(cache)?;
-    file.write_all(compiled)?;
-    file.as_file().sync_all()?;
-    file.persist(path)?;
-    Ok(())
 }

@@ -4,11 +4,14 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use cofferdam_exec::{Masker, Network, Runner};
-use cofferdam_model::{Ambient, Project, Secret, Value};
+use cofferdam_model::{Ambient, Project};
 
 use crate::grant::{Installations, Logins};
+use crate::programs::Programs;
 use crate::sources::{PrivateFiles, StateFiles};
 use crate::{Key, Limits};
+
+const OWN_FOLDER: &str = ".cofferdam";
 
 pub struct Host {
     pub layout: Layout,
@@ -21,6 +24,7 @@ pub struct Host {
     pub(crate) state_files: StateFiles,
     pub(crate) private_files: PrivateFiles,
     pub(crate) logins: Logins,
+    pub(crate) programs: Programs,
 }
 
 impl Host {
@@ -42,13 +46,9 @@ impl Host {
             installations: Installations::default(),
             private_files: PrivateFiles::default(),
             logins: Logins::default(),
+            programs: Programs::default(),
             state_files: StateFiles::default(),
         }
-    }
-
-    /// A hash that may be stored.
-    pub fn digest(&self, value: &Value) -> String {
-        blake3::keyed_hash(&self.key.0, Secret::expose_all(value).to_json().as_bytes()).to_string()
     }
 
     /// All of it, but for the limits. It is for the host's own programs.
@@ -77,6 +77,8 @@ pub struct Layout {
     pub root: PathBuf,
     /// Compiled deployers. Loading one runs native code, so it is never in the project.
     pub code_cache: Option<PathBuf>,
+    /// Holds state, runs and locks. It is the root's own folder, unless the root is an earlier commit.
+    pub home: PathBuf,
     /// The files that secret stores read.
     secret_files: Vec<PathBuf>,
 }
@@ -88,11 +90,12 @@ impl Layout {
         let code_cache = user_cache
             .map(|folder| folder.join("cofferdam"))
             .filter(|it| !it.starts_with(&project.root));
-        Self { root: project.root.clone(), code_cache, secret_files: project.protected() }
+        let home = project.root.join(OWN_FOLDER);
+        Self { root: project.root.clone(), home, code_cache, secret_files: project.protected() }
     }
 
     pub fn own(&self) -> PathBuf {
-        self.root.join(".cofferdam")
+        self.root.join(OWN_FOLDER)
     }
 
     pub fn stage_folder(&self, deployment: &str, stage: &str) -> PathBuf {
@@ -101,7 +104,7 @@ impl Layout {
 
     /// Holds a folder for each deployment.
     pub fn states(&self) -> PathBuf {
-        self.own().join("state")
+        self.home.join("state")
     }
 
     /// Holds our record of the stage, and the tool's state.
@@ -120,7 +123,7 @@ impl Layout {
     }
 
     pub fn runs(&self) -> PathBuf {
-        self.own().join("runs")
+        self.home.join("runs")
     }
 
     /// It outlasts the stage's folder, and is that stage's alone.
@@ -149,13 +152,14 @@ impl Layout {
 
     /// What no mirror, link or broad grant reaches.
     pub fn protected(&self) -> Vec<PathBuf> {
-        let paths = [self.root.join(".env"), self.own()]
+        let paths = [self.root.join(".env"), self.own(), self.home.clone()]
             .into_iter()
             .chain(self.code_cache.clone())
             .chain(self.secret_files.clone());
         // Any of them may be a link, whose target needs the same care.
         let mut paths: Vec<_> =
             paths.flat_map(|path| [path.canonicalize().ok(), Some(path)]).flatten().collect();
+        paths.sort();
         paths.dedup();
         paths
     }

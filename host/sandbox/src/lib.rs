@@ -18,8 +18,10 @@ mod journal;
 mod limits;
 mod made_from;
 mod manifest;
+mod memo;
 mod outputs;
 mod prepare;
+mod programs;
 mod quotas;
 mod review;
 mod runtime;
@@ -28,20 +30,22 @@ mod sources;
 mod steps;
 mod wasi;
 
-pub use folder::{Kept, Placed, PlacedFile, hash_of, replace_file, replace_with};
+pub use folder::{Kept, Placed, PlacedFile, hash_of, replace_file, replace_with, sync_folder_of};
 pub use grant::Lacking;
 pub use host::{Host, Layout};
 pub use inputs::Fetched;
-pub use instance::{Binding, Instance, Memo, Proposal, ProposedModule, Tool};
+pub use instance::{Binding, Instance, Proposal, ProposedModule, Stranded, Tool};
 pub use journal::{Event, Journal, Level};
 pub use limits::Limits;
 pub use made_from::{Fact, Facts, Key, MadeFrom, Part, Purpose, Whole, Written, describe_changes};
 pub use manifest::{Manifest, is_name};
-pub use outputs::{Output, Outputs};
+pub use memo::Memo;
+pub use outputs::{Output, Outputs, mask_secrets_of};
 pub use quotas::COMPONENT_BYTES;
 pub use review::Review;
 pub use runtime::{Deployer, Runtime, Trust, digest_of};
 pub use sources::{Extent, walk};
 pub use steps::{
-    Action, Change, Effect, Executed, Footprint, Plan, State, StateHome, StepError, Verdict,
+    Action, Change, Effect, Executed, Footprint, Knowledge, Plan, State, StateHome, StateSummary,
+    StepError, Verdict,
 };

@@ -109,13 +109,13 @@ pub(crate) fn split(
 
     let public: Vec<_> = values.values().map(|value| value.masked().to_json()).collect();
     let mut masking = Masking::default();
-    for value in values.values() {
-        let _: Plain = value.replace_secrets(|_, secret| {
-            masking.add_output(secret, &public, masker);
-            Plain::Null
-        });
-    }
+    values.values().for_each(|value| masking.add_outputs(value, &public, masker));
     values
+}
+
+/// For an output that comes from the ledger, and not from its deployer.
+pub fn mask_secrets_of(value: &Value, public: &[String], masker: &Masker) {
+    Masking::default().add_outputs(value, public, masker);
 }
 
 /// Teaches the masker secrets whose number and size a deployer chooses.
@@ -128,6 +128,13 @@ impl Masking {
     fn add(&mut self, text: &str, masker: &Masker) {
         self.bytes += text.len();
         masker.add_claimed(text, self.bytes <= quotas::ENCODED_BYTES);
+    }
+
+    fn add_outputs(&mut self, value: &Value, public: &[String], masker: &Masker) {
+        let _: Plain = value.replace_secrets(|_, secret| {
+            self.add_output(secret, public, masker);
+            Plain::Null
+        });
     }
 
     /// A tool may print one member of a sensitive map alone, so each is masked too, unless the

@@ -23,6 +23,28 @@ pub enum StateHome {
     Remote(Value),
 }
 
+/// What the engine knows of a stage's state.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Knowledge {
+    #[default]
+    Nothing,
+    Adopted,
+    Earlier,
+    Current,
+}
+
+/// A stage's state, as its tool describes it.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct StateSummary {
+    /// An id that the state keeps for as long as it exists.
+    pub lineage: Option<String>,
+    /// It grows with each write.
+    pub serial: Option<u64>,
+    /// How many things it manages, and a hash of their addresses.
+    pub objects: usize,
+    pub digest: String,
+}
+
 #[derive(Clone, Debug)]
 pub struct Plan {
     pub verdict: Verdict,
@@ -81,6 +103,8 @@ pub struct Executed {
     pub code: i32,
     /// Masked.
     pub printed: String,
+    /// It has put stranded state in its place.
+    pub has_recovered: bool,
 }
 
 /// All text in it is masked and printable.

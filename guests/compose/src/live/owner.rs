@@ -25,8 +25,8 @@ pub struct Address {
 impl Owner {
     pub fn read() -> Result<Self> {
         Ok(Self {
-            deployment: inputs::parse("/stage/deployment")?,
-            stage: inputs::parse("/stage/name")?,
+            deployment: inputs::parse("/run/owner/deployment")?,
+            stage: inputs::parse("/run/owner/stage")?,
         })
     }
 

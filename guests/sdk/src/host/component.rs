@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use crate::bindings::cofferdam::deployer::{files, inputs, log, memo, process, secrets};
+use crate::bindings::cofferdam::deployer::{files, inputs, log, memo, process, secrets, state};
 use crate::command::Fill;
 use crate::{Command, Error, Escape, Outcome, Part, Result, Secret, Value};
 
@@ -10,8 +10,9 @@ pub(crate) use files::{entries, kind_of, place, read, write};
 pub(crate) use inputs::{keys, mask_argument, same};
 pub(crate) use log::write as log;
 pub(crate) use memo::{get as memo_get, set as memo_set};
-pub(crate) use process::{check_export, find, pause};
+pub(crate) use process::{check_export, choose, find, pause};
 pub(crate) use secrets::Secret as Handle;
+pub(crate) use state::{known as known_state, report as report_state};
 
 pub(crate) fn send(value: &Value) -> secrets::Value {
     let (json, secrets) = value.split(|secret| Handle::clone(&secret.0));

@@ -6,6 +6,7 @@ use std::rc::Rc;
 
 use crate::bindings::cofferdam::deployer::log::Level;
 use crate::files::Kind;
+use crate::state::{Knowledge, Summary};
 use crate::{Command, Error, Escape, Outcome, Part, Plain, Problem, Result, Secret, Value, path};
 
 /// Here a secret is simply its value.
@@ -140,6 +141,16 @@ pub(crate) fn find(tool: &str) -> Result {
     let is_missing = WORLD.with_borrow(|world| world.missing_tools.iter().any(|it| it == tool));
     if is_missing { Err(not_found(tool)) } else { Ok(()) }
 }
+
+pub(crate) fn choose(tool: &str, required: Option<&str>) -> Result<String> {
+    find(tool).map(|()| required.unwrap_or(tool).to_owned())
+}
+
+pub(crate) fn known_state() -> Knowledge {
+    Knowledge::Nothing
+}
+
+pub(crate) fn report_state(_: &Summary) {}
 
 pub(crate) fn check_export(pointer: &str) -> Result {
     get(pointer).map(drop)

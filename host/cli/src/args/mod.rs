@@ -9,7 +9,7 @@ use clap::{CommandFactory, Parser, Subcommand};
 use cofferdam_engine::{Failure, Outcome};
 use cofferdam_model::Diagnostic;
 
-pub use runs::{DeployArgs, Gates, PlanArgs, PlanFormat, Scope, Which};
+pub use runs::{At, DeployArgs, Gates, PlanArgs, PlanFormat, Scope, Which};
 
 use crate::commands::{AppCommand, DeployerCommand, EditorCommand, InitCommand, SecretsCommand};
 
@@ -105,6 +105,8 @@ pub enum ProjectCommand {
         /// Do not ask for the deployment's name; needed where there is no terminal
         #[arg(long)]
         force: bool,
+        #[command(flatten)]
+        at: At,
     },
     /// Show outputs; sensitive ones are masked
     #[command(after_help = "Example: cofferdam output prod database.password --reveal")]
@@ -152,7 +154,7 @@ pub enum ProjectCommand {
         #[command(flatten)]
         gates: Gates,
     },
-    /// Show what runs from this folder have left deployed, and from which commit
+    /// Show what the runs have left deployed, and from which commit
     #[command(after_help = "Example: cofferdam status prod")]
     Status(Which),
     /// List past runs
@@ -167,14 +169,24 @@ pub enum ProjectCommand {
         /// A deployment's name or file; without it, all of them
         deployment: Option<String>,
     },
-    /// Manage the stages' local state
+    /// Take over or forget a stage's state
     #[command(subcommand)]
     State(StateCommand),
+    /// Manage the ledger, which has the stages' records and the runs
+    #[command(subcommand)]
+    Ledger(LedgerCommand),
+}
+
+#[derive(Subcommand)]
+pub enum LedgerCommand {
+    /// Move this checkout's records and runs to the ledger that `cofferdam.yaml` names
+    #[command(after_help = "Example: cofferdam ledger move")]
+    Move,
 }
 
 #[derive(Subcommand)]
 pub enum StateCommand {
-    /// Take over state from a source folder or a renamed stage
+    /// Take over state from a source folder or a renamed stage, or accept state that has moved
     #[command(
         allow_missing_positional = true,
         after_help = "Example: cofferdam state adopt prod network"
@@ -186,6 +198,19 @@ pub enum StateCommand {
         /// The stage's earlier name, if several have left state behind
         #[arg(long, value_name = "[DEPLOYMENT/]STAGE")]
         from: Option<String>,
+        /// Take over nothing: the stage is new, and no other under a new name
+        #[arg(long, conflicts_with = "from")]
+        new: bool,
+    },
+    /// Forget a stage, and leave what it deployed as it is
+    #[command(
+        allow_missing_positional = true,
+        after_help = "Example: cofferdam state forget prod cache"
+    )]
+    Forget {
+        #[command(flatten)]
+        which: Which,
+        stage: String,
     },
 }
 

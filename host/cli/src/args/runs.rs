@@ -16,6 +16,8 @@ pub struct PlanArgs {
     /// Show what a destroy would remove instead
     #[arg(long, conflicts_with_all = ["all", "out", "changed", "changed_since"])]
     pub destroy: bool,
+    #[command(flatten)]
+    pub at: At,
     /// Write the plan to a file, for `deploy --plan`
     #[arg(long, value_name = "FILE", conflicts_with_all = ["all", "changed", "changed_since"])]
     pub out: Option<PathBuf>,
@@ -50,7 +52,7 @@ pub struct Extent {
     /// Every deployment, each after those whose outputs it reads
     #[arg(long, conflicts_with_all = ["deployment", "stages", "scope", "arguments"])]
     pub all: bool,
-    /// Only the stages that changed since they were last deployed from this folder
+    /// Only the stages that changed since they were last deployed
     #[arg(long)]
     changed: bool,
     /// Only the stages that changed since this git reference
@@ -67,9 +69,16 @@ pub struct Gates {
     /// A Rego file or folder, on top of the project's policies; may be repeated
     #[arg(long = "policy", value_name = "PATH")]
     policies: Vec<PathBuf>,
-    /// How long to wait for another run of the deployment to end, such as `90` or `5m`
+    /// How long to wait for another run of the deployment, and for a tool's own lock, such as `90` or `5m`
     #[arg(long, value_name = "SECONDS", value_parser = duration)]
     lock_timeout: Option<Duration>,
+}
+
+#[derive(Args)]
+pub struct At {
+    /// For a destroy of what is no longer in the documents: a commit that has it [default: the one that deployed it]
+    #[arg(long = "at", value_name = "REF")]
+    pub reference: Option<String>,
 }
 
 #[derive(Args)]

@@ -17,7 +17,7 @@ pub fn dispatch(
 ) -> Result<Outcome, Failure> {
     match command {
         AuditCommand::Verify { run, expect } => {
-            let verification = logs.verify(&logs.find_run(run.as_deref())?, expect.as_deref());
+            let verification = logs.verify(&logs.find_run(run.as_deref())?, expect.as_deref())?;
             let outcome = match verification.finding {
                 Integrity::Intact => Outcome::Done,
                 Integrity::Unfinished => Outcome::Failed,
@@ -27,7 +27,7 @@ pub fn dispatch(
         }
         AuditCommand::Show { run } => {
             let run = logs.find_run(run.as_deref())?;
-            let (entries, verification) = (logs.entries(&run)?, logs.verify(&run, None));
+            let (entries, verification) = (logs.entries(&run)?, logs.verify(&run, None)?);
             let lines = entries.iter().filter_map(|entry| {
                 let time = entry["time"].as_str().unwrap_or_default();
                 let stage =
@@ -100,7 +100,8 @@ fn sentence(event: AuditEvent, time: &str, verbose: bool) -> Option<String> {
         }
         AuditEvent::HookStarted { hook } => format!("runs the hook {hook}"),
         AuditEvent::HealthCheck { name, target } => format!("checks {name} at {target}"),
-        AuditEvent::StateAdopted { what } => what,
+        AuditEvent::StateAdopted { what } | AuditEvent::StateForgotten { what } => what,
+        AuditEvent::Retrying { attempt, error } => format!("begins try {attempt}, after: {error}"),
         AuditEvent::StageEnded { status, error: Some(error) } => {
             format!("{status}: {}", error.message)
         }

@@ -30,7 +30,7 @@ pub fn status(
 }
 
 pub fn runs(engine: &Engine, terminal: &Terminal) -> Result<Outcome, Failure> {
-    let runs = engine.audit_logs().past_runs()?;
+    let runs = engine.audit_logs()?.past_runs()?;
     let rows = runs.iter().map(|run| {
         let text = |key: &str| run.started[key].as_str().unwrap_or_default().to_owned();
         let outcome = run.outcome.clone().unwrap_or_else(|| "unfinished".to_owned());

@@ -12,17 +12,17 @@ mod markdown;
 mod output;
 mod run;
 mod secrets;
+mod state;
 
 use std::cell::OnceCell;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use cofferdam_app::{AppFile, Purpose};
-use cofferdam_engine::{BuiltIn, Engine, Failure, Goal, Outcome};
+use cofferdam_engine::{BuiltIn, Engine, Failure, Outcome};
 use cofferdam_model::{Ambient, LimitsFile, Project};
-use serde_json::json;
 
-use crate::args::{Command, ProjectCommand, StateCommand};
+use crate::args::{Command, LedgerCommand, ProjectCommand};
 use crate::terminal::Terminal;
 pub use app::AppCommand;
 pub use deployer::DeployerCommand;
@@ -111,12 +111,14 @@ fn in_project(
         ProjectCommand::Plan(args) => runs.plan(&args),
         ProjectCommand::Deploy(args) => runs.deploy(&args),
         ProjectCommand::Exec { words, arguments, gates } => runs.exec(&words, arguments, &gates),
-        ProjectCommand::Status(which) => {
-            history::status(engine, terminal, &*engine.load(which.deployment.as_deref())?)
-        }
+        ProjectCommand::Status(which) => history::status(
+            engine,
+            terminal,
+            &*engine.load_or_removed(which.deployment.as_deref())?,
+        ),
         ProjectCommand::Runs => history::runs(engine, terminal),
-        ProjectCommand::Audit(command) => audit::dispatch(command, &engine.audit_logs(), terminal),
-        ProjectCommand::Destroy { scope, force } => runs.scoped(&scope, Goal::Destroy, force),
+        ProjectCommand::Audit(command) => audit::dispatch(command, &engine.audit_logs()?, terminal),
+        ProjectCommand::Destroy { scope, force, at } => runs.destroy(&scope, &at, force),
         ProjectCommand::Output { which, selector, reveal, gates } => {
             let (deployment, selector) = shifted(engine, which.deployment, selector);
             output::show(
@@ -128,18 +130,8 @@ fn in_project(
             )
         }
         ProjectCommand::Step { words, yes, force, gates } => runs.step(&words, yes, force, &gates),
-        ProjectCommand::State(StateCommand::Adopt { which, stage, from }) => {
-            let done = engine.adopt_state(
-                engine.load(which.deployment.as_deref())?,
-                &stage,
-                from.as_deref(),
-            )?;
-            Ok(terminal.result(
-                Outcome::Done,
-                &json!({"stage": stage, "adopted": done}),
-                &format!("{stage}: {done}\n"),
-            ))
-        }
+        ProjectCommand::State(command) => state::dispatch(command, engine, terminal),
+        ProjectCommand::Ledger(LedgerCommand::Move) => state::move_ledger(engine, terminal),
     }
 }
 

@@ -9,7 +9,7 @@ use cofferdam_model::{Deployment, Diagnostic, Step};
 use serde::Serialize;
 
 use super::markdown;
-use crate::args::{DeployArgs, Gates, PlanArgs, PlanFormat, Scope};
+use crate::args::{At, DeployArgs, Gates, PlanArgs, PlanFormat, Scope};
 use crate::signals;
 use crate::terminal::Terminal;
 
@@ -19,18 +19,30 @@ pub struct Runs<'a> {
 }
 
 impl Runs<'_> {
-    pub fn scoped(
+    pub fn destroy(&self, scope: &Scope, at: &At, is_confirmed: bool) -> Result<Outcome, Failure> {
+        let report = self.tear_down(scope, at, scope.request(Goal::Destroy), is_confirmed)?;
+        Ok(self.terminal.result(report.outcome, &report, &self.terminal.summary(&report)))
+    }
+
+    /// What is no longer in the documents is run from a commit that had it.
+    fn tear_down(
         &self,
         scope: &Scope,
-        goal: Goal,
+        at: &At,
+        request: Request,
         is_confirmed: bool,
-    ) -> Result<Outcome, Failure> {
-        let report = self.run(
-            self.engine.load(scope.which.deployment.as_deref())?,
-            scope.request(goal),
+    ) -> Result<Report, Failure> {
+        let name = scope.which.deployment.as_deref();
+        let Some(former) = self.engine.former(name, &request.stages, at.reference.as_deref())?
+        else {
+            return self.run(self.engine.load(name)?, request, is_confirmed);
+        };
+        let runs = Runs { engine: &former.engine, terminal: self.terminal };
+        runs.run(
+            former.deployment.clone(),
+            Request { stages: former.stages.clone(), ..request },
             is_confirmed,
-        )?;
-        Ok(self.terminal.result(report.outcome, &report, &self.terminal.summary(&report)))
+        )
     }
 
     pub fn build(&self, scope: &Scope, out: Option<&Path>) -> Result<Outcome, Failure> {
@@ -45,6 +57,12 @@ impl Runs<'_> {
     }
 
     pub fn plan(&self, args: &PlanArgs) -> Result<Outcome, Failure> {
+        if args.at.reference.is_some() && !args.destroy {
+            return Err(Failure::new(
+                Outcome::Usage,
+                Diagnostic::error("`--at` is only for `--destroy`"),
+            ));
+        }
         let goal = if args.destroy { Goal::PlanDestroy } else { Goal::Plan };
         let request = Request {
             writes_plan: args.out.is_some(),
@@ -67,8 +85,12 @@ impl Runs<'_> {
         if let Some(path) = args.out.as_ref().filter(|path| PlanFile::read(path).is_ok()) {
             std::fs::remove_file(path)?;
         }
-        let report =
-            self.run(self.engine.load(args.scope.which.deployment.as_deref())?, request, false)?;
+        let report = match args.destroy {
+            true => self.tear_down(&args.scope, &args.at, request, false)?,
+            false => {
+                self.run(self.engine.load(args.scope.which.deployment.as_deref())?, request, false)?
+            }
+        };
         if let Some((file, path)) = report.plan_file.as_ref().zip(args.out.as_ref()) {
             file.write(path)?;
         }
@@ -118,7 +140,8 @@ impl Runs<'_> {
         self.begin("", request, is_confirmed)?;
         let (mut all, mut text, mut outcome) =
             (All { deployments: Vec::new(), errors: Vec::new() }, String::new(), Outcome::Done);
-        self.engine.run_all(&deployments, request, |name, result| match result {
+        let removed = self.engine.removed_deployments(request)?;
+        let mut done = |name: &str, result: Result<Report, Failure>| match result {
             Ok(report) => {
                 self.terminal.conclude(&report);
                 text += &format!("{name}:\n{}\n", show(&report));
@@ -132,7 +155,9 @@ impl Runs<'_> {
                 outcome = outcome.max(failure.outcome);
                 all.errors.extend(failure.diagnostics);
             }
-        });
+        };
+        self.engine.run_all(&deployments, request, &mut done);
+        removed.into_iter().for_each(|report| done(&report.deployment.clone(), Ok(report)));
         Ok(self.terminal.result(outcome, &all, &text))
     }
 

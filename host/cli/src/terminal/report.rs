@@ -30,6 +30,9 @@ impl Terminal {
             tail.iter().for_each(|line| self.note(format!("  | {line}").trim_end()));
             self.diagnostics(std::slice::from_ref(error));
         }
+        if !report.errors.is_empty() {
+            self.diagnostics(&report.errors);
+        }
         if let Some(logs) = report.logs.as_ref().filter(|_| report.outcome == Outcome::Failed) {
             self.note(&format!("\nthe full log is {}", logs.join("log.txt").display()));
         }

@@ -47,7 +47,7 @@ impl From<Status> for Tone {
     fn from(status: Status) -> Self {
         match status {
             Status::Applied | Status::Destroyed | Status::Built | Status::Done => Self::Green,
-            Status::Planned | Status::Deferred => Self::Yellow,
+            Status::Planned | Status::Deferred | Status::Orphaned => Self::Yellow,
             Status::Failed | Status::Refused => Self::Red,
             Status::Unchanged | Status::Skipped => Self::Dim,
         }

@@ -45,6 +45,14 @@ pub enum AuditEvent {
     StateAdopted {
         what: String,
     },
+    StateForgotten {
+        what: String,
+    },
+    /// The stage has failed, and is about to be tried again.
+    Retrying {
+        attempt: u32,
+        error: String,
+    },
     StageEnded {
         status: Status,
         error: Option<Diagnostic>,

@@ -3,11 +3,13 @@
 mod chain;
 mod event;
 mod history;
+mod shipping;
 mod verify;
 
 pub use chain::Chain;
 pub use event::{AuditEvent, FetchedRemote, Ruling, RunStarted};
 pub use history::{AuditLogs, PastRun};
+pub use shipping::Shipment;
 pub use verify::{Integrity, Verification};
 
 /// In the run's folder.

@@ -1,12 +1,10 @@
 //! Finds out whether a record is as it was written.
 
 use std::fmt;
-use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
 use super::chain::own_hash;
-use super::{FILE, UNFINISHED};
 
 #[derive(Debug, Serialize)]
 pub struct Verification {
@@ -47,15 +45,15 @@ struct Link {
     run: Option<String>,
 }
 
-pub fn verify(folder: &Path, run: &str, expected: Option<&str>) -> Verification {
+/// `log` comes with whether its run has yet to end.
+pub fn verify(log: Option<(Vec<u8>, bool)>, run: &str, expected: Option<&str>) -> Verification {
     let mut verification = Verification {
         run: run.to_owned(),
         entries: 0,
         hash: String::new(),
         finding: Integrity::Missing,
     };
-    if let Ok(bytes) = fs_err::read(folder.join(FILE)) {
-        let was_running = folder.join(UNFINISHED).exists() && !folder.join("recap.txt").exists();
+    if let Some((bytes, was_running)) = log {
         verification.finding = verification.walk(&String::from_utf8_lossy(&bytes), was_running);
     }
     let is_expected = |hash: &str| {

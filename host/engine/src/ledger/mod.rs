@@ -1,32 +1,53 @@
-//! What is known of each stage from earlier runs.
+//! What is known of each stage from earlier runs: in this checkout alone, or shared by a team.
 
+mod address;
+mod choice;
 mod local;
+mod mark;
+mod moving;
 mod record;
 mod status;
+mod storage;
+mod stored;
+mod team;
 
-use std::collections::HashSet;
-use std::io;
+use std::collections::BTreeMap;
+use std::{fmt, io};
 
-pub use local::{LocalLedger, folders};
-pub use record::{Deployed, Progress, Record, Target};
+pub use choice::{LEDGER_KEY, Ledgers, Opened};
+pub use local::{Finished, LocalLedger, folders};
+pub use mark::{Loss, Mark};
+pub use moving::Moved;
+pub use record::{Deployed, Files, Progress, Record, Target};
 pub use status::{StageStatus, status};
+#[cfg(test)]
+pub use storage::Memory;
+pub use storage::{Expect, Storage};
+pub use team::{Applicant, Lease, TeamLedger};
 
-pub trait Ledger: Sync {
-    /// The deployments that have any record, sorted.
-    fn deployments(&self) -> io::Result<Vec<String>>;
+/// One stage's record, with its names.
+#[derive(Clone)]
+pub struct Entry {
+    pub deployment: String,
+    pub stage: String,
+    pub record: Record,
+}
 
-    /// The same for one's stages.
-    fn stages(&self, deployment: &str) -> io::Result<Vec<String>>;
+impl fmt::Display for Entry {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}/{}", self.deployment, self.stage)
+    }
+}
 
-    /// With none there, an empty one.
-    fn record(&self, deployment: &str, stage: &str) -> io::Result<Record>;
+/// Whatever cannot be read is an error, and never an absent record.
+pub trait Ledger: Send + Sync {
+    /// One deployment's records as they are now, by stage. These are the ones that may be saved over.
+    fn records(&self, deployment: &str) -> io::Result<BTreeMap<String, Record>>;
 
-    /// It is stored whole, and for good, before this returns.
+    /// Those of each deployment that `is_wanted`, only to look at.
+    fn entries(&self, is_wanted: &dyn Fn(&str) -> bool) -> io::Result<Vec<Entry>>;
+
+    /// It is stored whole, and for good, before this returns. A team's ledger refuses it if
+    /// anyone else has saved that stage since [`records`](Self::records) gave it.
     fn save(&self, deployment: &str, stage: &str, record: &Record) -> io::Result<()>;
-
-    /// Begins a deploy, and gives the stages that it need not repeat. Unless it `resumes` the
-    /// latest, there are none.
-    fn begin_deploy(&self, deployment: &str, resumes: bool) -> io::Result<HashSet<String>>;
-
-    fn note_finished(&self, deployment: &str, stage: &str) -> io::Result<()>;
 }

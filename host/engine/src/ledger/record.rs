@@ -1,12 +1,13 @@
-//! Our record of a stage. It holds no secret.
+//! Our record of a stage. As it is stored, it holds no secret.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use cofferdam_exec::Trace;
-use cofferdam_sandbox::{Host, MadeFrom, Memo, Output, StateHome};
+use cofferdam_sandbox::{Host, Layout, MadeFrom, Memo, Output, StateHome};
 use indexmap::{IndexMap, IndexSet};
 use serde::{Deserialize, Serialize};
 
+use super::Mark;
 use crate::git::Commit;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -15,7 +16,7 @@ pub struct Record {
     pub document: String,
     pub deployer: String,
     pub source: Option<String>,
-    /// None until something is applied or destroyed from this folder.
+    /// None until something is applied or destroyed.
     pub progress: Option<Progress>,
     pub target: Option<Target>,
     /// The last ones read. They outlive a destroy, to tell later stages what is gone.
@@ -38,6 +39,39 @@ pub struct Record {
     /// Of the secrets that it has been deployed with, the oldest first.
     #[serde(default, skip_serializing_if = "IndexSet::is_empty")]
     pub traces: IndexSet<Trace>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub mark: Option<Mark>,
+    /// Its tool has written local state, which must then be there.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub has_local_state: bool,
+    /// The run in which its tool could not save its state, until someone has recovered that.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub stranded_by: Option<String>,
+    /// The name of the program that last ran as each of its tools.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub programs: BTreeMap<String, String>,
+    /// The other deployments' stages whose outputs it was deployed from, as `DEPLOYMENT/STAGE`.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub reads: BTreeSet<String>,
+    /// Only in a team's ledger.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub files: Option<Files>,
+    /// Its deployment's name and its own before it was first renamed. Its labels keep those.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub owner: Option<(String, String)>,
+    /// The stage that has taken this one over, as `DEPLOYMENT/STAGE`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub moved_to: Option<String>,
+    /// The operator has said that it is no other stage under a new name.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_new: bool,
+}
+
+/// What a stage's tools have written, which only the checkout that deployed it has.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Files {
+    pub paths: BTreeSet<String>,
+    pub hash: String,
 }
 
 /// The run that last changed the stage, or found it to match changed inputs.
@@ -77,7 +111,7 @@ impl Target {
             StateHome::Local(file) => Self::Local { file: file.clone() },
             StateHome::Remote(address) => Self::Remote {
                 outline: blake3::hash(address.masked().to_json().as_bytes()).to_string(),
-                address: host.digest(address),
+                address: host.key.digest(address),
             },
         }
     }
@@ -114,14 +148,38 @@ impl Record {
         matches!(self.target, Some(Target::Remote { .. }))
     }
 
-    pub fn has_sensitive_output(&self) -> bool {
-        self.outputs.values().any(Output::is_sensitive)
+    /// Release 0.1 showed it only by its hash.
+    pub fn had_local_state(&self) -> bool {
+        matches!(self.target, Some(Target::Local { .. }))
+            && (self.has_local_state || self.outputs_from.is_some())
+    }
+
+    /// The same, or its first apply began in another checkout and may have been killed there.
+    pub fn expects_local_state(&self, layout: &Layout) -> bool {
+        let began_elsewhere = self.progress == Some(Progress::Started)
+            && self.deployed.as_ref().is_some_and(|it| !layout.runs().join(&it.run).exists());
+        self.had_local_state()
+            || (began_elsewhere && matches!(self.target, Some(Target::Local { .. })))
+    }
+
+    /// Whether it has a sensitive output whose value only its tool can give.
+    pub fn lacks_values(&self) -> bool {
+        self.outputs.values().any(|output| matches!(output, Output::NotKept(_)))
     }
 
     /// Whether the outputs must still be what they were, so that no tool need be asked. `state`
-    /// is a hash of the local state. Without any, anyone may have changed what they describe.
+    /// is a hash of the local state. Anyone may have changed a remote one, and only the checkout
+    /// that has a local one can change that.
     pub fn outputs_hold(&self, state: Option<&str>) -> bool {
         let is_gone = self.progress == Some(Progress::Destroyed) && self.target.is_none();
-        is_gone || (state.is_some() && self.outputs_from.as_deref() == state)
+        is_gone
+            || self.outputs_from.as_deref().is_some_and(|then| state.is_none_or(|now| now == then))
+    }
+
+    /// Without the hashes that another ledger's key cannot check.
+    pub fn without_hashes(mut self) -> Self {
+        self.made_from = MadeFrom::default();
+        self.memo.forget_hashes();
+        self
     }
 }

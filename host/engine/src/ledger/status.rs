@@ -17,10 +17,10 @@ pub struct StageStatus {
 
 pub fn status(ledger: &dyn Ledger, deployment: &Deployment) -> io::Result<Vec<StageStatus>> {
     let current: Vec<_> = deployment.stages.iter().map(|stage| stage.name.clone()).collect();
-    let former = ledger.stages(&deployment.name)?.into_iter().filter(|it| !current.contains(it));
+    let records = ledger.records(&deployment.name)?;
     let mut statuses = Vec::new();
-    for name in current.iter().cloned().chain(former) {
-        let record = ledger.record(&deployment.name, &name)?;
+    for name in current.iter().chain(records.keys().filter(|it| !current.contains(it))).cloned() {
+        let record = records.get(&name).cloned().unwrap_or_default();
         let state = match (record.progress, current.contains(&name)) {
             (Some(Progress::Deployed | Progress::Started), false) => "orphaned",
             (_, false) => continue,

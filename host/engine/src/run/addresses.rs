@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use cofferdam_model::Diagnostic;
 
 use super::Run;
-use crate::ledger::{Ledger, Target};
+use crate::ledger::Target;
 use crate::stage::Home;
 
 impl Run<'_> {
@@ -82,12 +82,14 @@ impl Run<'_> {
                 }
                 let target = match other.members[index].home.get() {
                     Some(Home::At(target)) => Some(target.clone()),
-                    _ => self
-                        .ledger
-                        .record(&listing.name, &stage.name)
-                        .ok()
-                        .filter(|it| it.is_live())
-                        .and_then(|it| it.target),
+                    _ => {
+                        let mut entries = self.all_entries().unwrap_or_default().iter();
+                        let recorded = entries
+                            .find(|it| it.deployment == listing.name && it.stage == stage.name);
+                        recorded
+                            .filter(|it| it.record.is_live())
+                            .and_then(|it| it.record.target.clone())
+                    }
                 };
                 if let Some(Target::Remote { address, .. }) = target {
                     owners.insert(address, format!("{}/{}", listing.name, stage.name));

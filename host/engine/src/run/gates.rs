@@ -14,12 +14,13 @@ use crate::{Failure, Outcome};
 
 impl Run<'_> {
     pub(super) fn load_policies(&mut self) -> Result<(), Failure> {
-        let project = &self.engine.project;
-        let own = project
-            .settings
-            .policy()
-            .into_iter()
-            .map(|(name, place)| (project.root.join(&name), name, Some(place)));
+        // At an earlier commit, it is today's policies that count.
+        let (project, present) = (&self.engine.project, self.engine.present.as_ref());
+        let (root, named) = present.map_or_else(
+            || (&project.root, project.settings.policy()),
+            |it| (&it.root, it.policies.clone()),
+        );
+        let own = named.into_iter().map(|(name, place)| (root.join(&name), name, Some(place)));
         let imposed = self
             .request
             .policies
@@ -48,6 +49,24 @@ impl Run<'_> {
 
     pub(super) fn judge_stage(&self, subject: &Subject) -> Result<(), StepError> {
         self.judge(Gate::Stage, subject, Vec::new)
+    }
+
+    /// An `exec` that could destroy is also judged as a destroy that cannot tell what it would delete.
+    pub(super) fn judge_exec(&self, index: usize, instance: &Instance) -> Result<(), StepError> {
+        if !self.may_destroy_by_exec(index) {
+            return Ok(());
+        }
+        let (subject, action) = (self.subject(index, instance), ("action", json!("destroy")));
+        let plan = [("changes", json!([])), ("cannot_tell", true.into()), ("plan", Json::Null)];
+        let judged = self.judge(Gate::Stage, &subject, || vec![action.clone()]);
+        match judged.and_then(|()| {
+            self.judge(Gate::Plan, &subject, || [action].into_iter().chain(plan).collect())
+        }) {
+            Err(StepError::Refused(denial)) => Err(StepError::Refused(denial.hint(
+                "this command could destroy what is deployed, so it is judged as a destroy",
+            ))),
+            other => other,
+        }
     }
 
     /// A plan with nothing in it is not applied, and so is not judged.
@@ -119,7 +138,6 @@ impl Run<'_> {
             _ => "plan",
         };
         let settings = self.engine.project.settings.for_stage(&self.deployment.name, stage);
-        let labels = stage.platform.get("deployment").and_then(|it| it.get("labels"));
         let enforcement = self.host.runner.enforcement();
         let stores = self.deployment.declared().map(|(kind, key, Declared { store, .. })| {
             let program = if let Store::Command(it) = store { Some(it.call.program()) } else { None };
@@ -127,8 +145,9 @@ impl Run<'_> {
         });
         json!({
             "action": action,
+            "command": self.goal().command(),
             "deployment": self.deployment.name,
-            "labels": labels.map_or(Plain::Null, |labels| labels.as_written()),
+            "labels": self.engine.present.as_ref().and_then(|it| it.labels.clone()).unwrap_or_else(|| labels_of(stage)),
             "user": self.engine.user(),
             "commit": self.commit,
             "reviewed": self.request.plan.is_some(),
@@ -148,6 +167,11 @@ impl Run<'_> {
         let member = &self.members[index];
         Subject { stage: self.stage(index), deployer: &member.deployer, instance, log: &member.log }
     }
+}
+
+/// Its deployment's.
+pub fn labels_of(stage: &cofferdam_model::Stage) -> Plain {
+    stage.platform.at("deployment.labels").map_or(Plain::Null, |labels| labels.as_written())
 }
 
 /// A commit can name any file, or link to one, and an error would then quote it.

@@ -4,13 +4,18 @@ mod addresses;
 mod gates;
 mod health;
 mod hooks;
+mod keeping;
 mod named_secrets;
+mod orphans;
 mod preflight;
+mod protection;
 mod review;
 mod services;
 mod session;
 mod since;
 mod start;
+mod state_commands;
+mod state_guards;
 mod stores;
 
 use std::collections::BTreeSet;
@@ -18,24 +23,28 @@ use std::sync::{Arc, OnceLock};
 
 use cofferdam_model::{Deployment, Diagnostic, Stage, StageSettings};
 use cofferdam_policy::Policy;
-use cofferdam_sandbox::{Binding, Deployer, Fetched, Host, Outputs};
+use cofferdam_sandbox::{Binding, Deployer, Fetched, Host, Outputs, StateSummary};
+use parking_lot::Mutex;
+
+pub use gates::labels_of;
 
 use crate::git::Commit;
-use crate::ledger::{LocalLedger, Record};
+use crate::ledger::{Entry, Opened, Record};
 use crate::lock::Lock;
 use crate::run_log::{RunLog, StageLog};
 use crate::scheduler::{self, Narrowing, Results, Schedule};
 use crate::select::{Outline, Role};
 use crate::stage::Home;
-use crate::state::Orphan;
-use crate::{Engine, Goal, Outcome, Report, Request, StageReport, workers};
+use crate::{Engine, Goal, Outcome, Report, Request, StageReport, Status, workers};
 
 pub struct Run<'a> {
     engine: &'a Engine,
     id: String,
     deployment: Arc<Deployment>,
     request: Request,
-    ledger: LocalLedger,
+    ledger: Opened,
+    /// Every deployment's records, once anything has needed them.
+    all_entries: OnceLock<Vec<Entry>>,
     host: Arc<Host>,
     /// The same, but for its tools outliving a first interrupt.
     cleanup_host: Arc<Host>,
@@ -44,7 +53,9 @@ pub struct Run<'a> {
     foreign: Vec<Arc<Outputs>>,
     /// One for each of the deployment's stages.
     members: Vec<Member>,
-    orphans: Vec<Orphan>,
+    /// This deployment's, and those that a stage of it may have left before it was renamed.
+    orphans: Vec<Entry>,
+    baseline: Option<since::Baseline>,
     policies: Vec<Policy>,
     review: Option<review::Reviewer>,
     narrowing: Option<Narrowing>,
@@ -68,6 +79,11 @@ struct Member {
     log: Arc<StageLog>,
     /// Set once it has passed the guards on its state.
     home: OnceLock<Home>,
+    /// The orphan whose remote state it goes on with.
+    predecessor: OnceLock<Entry>,
+    expects_state: OnceLock<Diagnostic>,
+    /// Its state, as this run last saved it.
+    saved_state: Mutex<Option<StateSummary>>,
 }
 
 impl Run<'_> {
@@ -133,6 +149,8 @@ impl Run<'_> {
             fetched: self.fetched.clone(),
             upstream: upstream.into_iter().chain(self.foreign.iter().cloned()).collect(),
             memo: member.record.memo.clone(),
+            owner: member.record.owner.clone(),
+            lock_timeout: self.request.lock_timeout,
             command: if is_asked { self.goal().command() } else { "output" },
             is_relied_on: !is_asked && [Goal::Plan, Goal::Deploy].contains(&self.goal()),
             has_former_names: member.record.has_former_names(),
@@ -176,7 +194,10 @@ impl Run<'_> {
     }
 
     fn report(&self, results: Results) -> Report {
-        let plan_file = self.plan_file(&results);
+        let mut errors = Vec::from_iter(
+            self.clear_predecessors().err().map(|it| Diagnostic::error(it.to_string())),
+        );
+        let mut plan_file = self.plan_file(&results);
         let reports =
             results.stages.into_iter().zip(&self.members).filter_map(|(result, member)| {
                 result.report.or_else(|| {
@@ -187,8 +208,24 @@ impl Run<'_> {
         if self.goal().is_teardown() {
             stages.reverse();
         }
+        let mut outcome = stages.iter().map(|stage| stage.outcome).max().unwrap_or(Outcome::Done);
+        outcome = outcome.max(if errors.is_empty() { Outcome::Done } else { Outcome::Failed });
+        if let Some(lost) = self.lost_lease().filter(|_| outcome != Outcome::Done) {
+            errors.push(lost);
+            outcome = Outcome::Locked;
+        }
+        let orphans = self.orphan_lines();
+        if let Some(file) = &mut plan_file {
+            file.orphaned = orphans
+                .iter()
+                .filter(|it| it.status == Status::Orphaned)
+                .map(|it| it.name.clone())
+                .collect();
+        }
+        stages.extend(orphans);
         let mut report = Report {
-            outcome: stages.iter().map(|stage| stage.outcome).max().unwrap_or(Outcome::Done),
+            outcome,
+            errors,
             run: self.log.as_ref().map(|log| log.id.clone()),
             logs: self.log.as_ref().map(|log| log.folder.clone()),
             audit_hash: None,
@@ -206,6 +243,7 @@ impl Run<'_> {
                 report.outcome = report.outcome.max(Outcome::Failed);
             }
         }
+        report.outcome = report.outcome.max(self.finish_shipment());
         report
     }
 }

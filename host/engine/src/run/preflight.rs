@@ -3,17 +3,13 @@
 use std::sync::OnceLock;
 
 use cofferdam_model::{Diagnostic, Step};
-use cofferdam_sandbox::{
-    Binding, Footprint, Instance, Purpose, State, StateHome, StepError, Trust,
-};
+use cofferdam_sandbox::{Binding, Instance, Purpose, StepError, Trust};
 
 use super::{Member, Run};
-use crate::audit::AuditEvent;
 use crate::failure::not_there;
-use crate::ledger::{Progress, Target};
+use crate::ledger::{Progress, Record};
 use crate::scheduler::{Entry, Results};
-use crate::stage::{Home, StageResult, Stepped};
-use crate::state::{self, Situation, Stateless};
+use crate::stage::{StageResult, Stepped};
 use crate::{Failure, Goal, Outcome, StageReport, workers};
 
 impl Run<'_> {
@@ -35,7 +31,6 @@ impl Run<'_> {
             return Err(Box::new(self.stopped(checked.into_iter().map(Result::err))));
         }
         if is_checked {
-            self.warn_of_orphans();
             self.warn_of_stranded_stages();
             self.warn_of_weak_confinement();
         }
@@ -43,7 +38,11 @@ impl Run<'_> {
             |(index, (member, is_as_recorded))| Entry {
                 outline: member.outline.clone(),
                 role: member.role.clone(),
-                record: member.record.clone(),
+                record: member.predecessor.get().filter(|_| !member.record.is_live()).map_or_else(
+                    || member.record.clone(),
+                    |former| Record { made_from: Default::default(), ..former.record.clone() },
+                ),
+                expects_state: member.expects_state.get().cloned(),
                 home: member.home.get().cloned().unwrap_or_default(),
                 review: self.review_of(index),
                 is_as_recorded: is_as_recorded.unwrap_or_default(),
@@ -53,7 +52,7 @@ impl Run<'_> {
     }
 
     /// Before any stage has run, a fault in the documents has touched nothing.
-    fn stopped(&self, errors: impl Iterator<Item = Option<StepError>>) -> Results {
+    pub(super) fn stopped(&self, errors: impl Iterator<Item = Option<StepError>>) -> Results {
         let stages = errors.zip(&self.members).map(|(error, member)| {
             let Some(error) = error else { return StageResult::default() };
             let mut report = StageReport::new(&member.outline.name);
@@ -92,9 +91,16 @@ impl Run<'_> {
             return if is_built { self.check_build(index).map(|()| false) } else { Ok(false) };
         }
         self.require_confinement(index).map_err(StepError::Refused)?;
+        // Policy sees the program that the deployer has chosen.
+        let footprint = self.unless_waiting(instance.validate_workspace());
         self.judge_stage(&self.subject(index, &instance))?;
-        let footprint = self.unless_waiting(instance.validate_workspace())?;
-        footprint.iter().try_for_each(|it| self.guard_state(index, it))?;
+        self.judge_exec(index, &instance)?;
+        let footprint = footprint?;
+        footprint.iter().try_for_each(|it| self.guard_state(index, &instance, it))?;
+        if role.is_asked && !self.goal().is_teardown() {
+            self.require_upstream_files(index).map_err(StepError::Refused)?;
+        }
+        self.require_former_sources(index, &instance).map_err(StepError::Refused)?;
         if role.is_asked {
             self.write_down(index, &instance, footprint.as_ref(), self.check_hooks(index)?);
             footprint.iter().try_for_each(|it| self.check_as_reviewed(index, &instance, it))?;
@@ -135,67 +141,7 @@ impl Run<'_> {
         }
     }
 
-    pub(super) fn note_home(&self, index: usize, footprint: &Footprint) {
-        _ = self.members[index].home.set(match footprint.state.as_ref().map(|state| &state.home) {
-            // Stand-ins for secrets would make different addresses look the same.
-            Some(StateHome::Remote(address))
-                if self.fetched.secrets.is_none() && address.has_secret() =>
-            {
-                Home::Unknown
-            }
-            Some(home) => Home::At(Target::of(home, &self.host)),
-            None => Home::Stateless,
-        });
-    }
-
-    pub(super) fn guard_state(&self, index: usize, footprint: &Footprint) -> Stepped<()> {
-        self.note_home(index, footprint);
-        let Some(state) = &footprint.state else {
-            return self.stateless(index).check().map_err(StepError::Refused);
-        };
-        let situation = self.situation(index, state);
-        situation.check().map_err(StepError::Refused)?;
-
-        let (member, stage) = (&self.members[index], self.stage(index));
-        let is_created = member.role.is_asked
-            && self.goal().last_step() == Step::Apply
-            && situation.lacks_local_state();
-        if is_created && self.host.ambient.is_ci() && !member.settings.allow_local_state {
-            let error = Diagnostic::error(format!(
-                "`{}` would create local state under CI, where the disk is thrown away",
-                stage.name
-            ));
-            let hint = "give it a remote backend; or, if this disk is kept, add `state: local` to `cofferdam.yaml`";
-            return Err(StepError::Refused(error.at(&stage.place).hint(hint)));
-        }
-        Ok(())
-    }
-
-    fn situation<'a>(&'a self, index: usize, state: &'a State) -> Situation<'a> {
-        Situation {
-            layout: &self.host.layout,
-            deployment: &self.deployment.name,
-            stage: self.stage(index),
-            owner: self.state_owner(index),
-            target: Target::of(&state.home, &self.host),
-            unmanaged: &state.unmanaged,
-            record: &self.members[index].record,
-            orphans: &self.orphans,
-        }
-    }
-
-    fn stateless(&self, index: usize) -> Stateless<'_> {
-        let (stage, record) = (self.stage(index), &self.members[index].record);
-        Stateless {
-            layout: &self.host.layout,
-            deployment: &self.deployment.name,
-            stage,
-            record,
-            orphans: &self.orphans,
-        }
-    }
-
-    fn require_confinement(&self, index: usize) -> Result<(), Diagnostic> {
+    pub(super) fn require_confinement(&self, index: usize) -> Result<(), Diagnostic> {
         let (stage, gaps) = (self.stage(index), self.host.runner.enforcement().gaps());
         let name = &stage.deployer;
         let is_excused =
@@ -222,19 +168,6 @@ impl Run<'_> {
         }
     }
 
-    fn warn_of_orphans(&self) {
-        for orphan in self.orphans.iter().filter(|orphan| orphan.deployment == self.deployment.name)
-        {
-            let message = format!(
-                "`{}` is no longer a stage, and what it deployed is still there",
-                orphan.stage
-            );
-            self.engine.observer.warning(
-                &Diagnostic::warning(message).hint("put it back, and destroy it with `--stage`"),
-            );
-        }
-    }
-
     fn warn_of_stranded_stages(&self) {
         let staying = self.members.iter().filter(|it| !it.role.is_asked && it.record.is_live());
         for Member { outline, .. } in staying.filter(|_| self.goal().is_teardown()) {
@@ -258,40 +191,11 @@ impl Run<'_> {
         self.preflight().map(drop).map_err(|stopped| self.failure(*stopped))
     }
 
-    fn failure(&self, results: Results) -> Failure {
+    pub(super) fn failure(&self, results: Results) -> Failure {
         let report = self.report(results);
         Failure {
             outcome: report.outcome,
             diagnostics: report.stages.into_iter().filter_map(|it| it.error).collect(),
         }
-    }
-
-    /// The record of the run ends however this does.
-    pub fn adopt(self, from: Option<&str>) -> Result<String, Failure> {
-        let index = self.active().next().unwrap_or_default();
-        let upstream = self.members[index].outline.ancestors.iter().map(|it| {
-            let (record, mut outputs) =
-                (&self.members[*it].record, (*self.outputs_to_come(*it)).clone());
-            if record.progress == Some(Progress::Deployed) {
-                (outputs.values, outputs.may_give_more) = (record.outputs.clone(), false);
-            }
-            outputs.into()
-        });
-        let footprint = Instance::new(self.binding(index, upstream.collect()))
-            .and_then(|mut it| it.validate_workspace());
-        let at_index = |error: Option<StepError>| {
-            self.stopped((0..self.members.len()).map(|it| error.clone().filter(|_| it == index)))
-        };
-        let adopted = match footprint.map_err(|error| self.failure(at_index(Some(error))))?.state {
-            Some(state) => state::adopt(&self.situation(index, &state), &self.ledger, from),
-            None => self.stateless(index).adopt(&self.ledger, from),
-        };
-        if let Ok(what) = &adopted {
-            self.members[index].log.note(&AuditEvent::StateAdopted { what: what.clone() })?;
-        }
-        let refusal =
-            adopted.as_ref().err().and_then(|failure| failure.diagnostics.first().cloned());
-        self.report(at_index(refusal.map(StepError::Refused)));
-        adopted
     }
 }

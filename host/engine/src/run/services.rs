@@ -2,17 +2,19 @@
 
 use std::io;
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use cofferdam_model::Hook;
 use cofferdam_sandbox::{
-    Binding, Instance, Journal, Key, Level, Outputs, Part, StepError, Verdict, hash_of,
+    Binding, Instance, Journal, Key, Level, Outputs, Part, StateSummary, StepError, Verdict,
+    hash_of,
 };
 
 use super::Run;
 use super::session::DeployerSession;
 use crate::StageReport;
 use crate::audit::AuditEvent;
-use crate::ledger::{Deployed, Ledger, Target};
+use crate::ledger::{Deployed, Files, Record, Target};
 use crate::run_log::StageLog;
 use crate::stage::{Opening, Services, StageJob, Stepped, Task};
 
@@ -35,8 +37,24 @@ impl Services for Run<'_> {
     where
         Self: 'a;
 
-    fn ledger(&self) -> &dyn Ledger {
-        &self.ledger
+    fn save(&self, stage: &str, record: &Record) -> io::Result<()> {
+        self.save_record(self.index_of(stage), record)
+    }
+
+    fn note_finished(&self, stage: &str) -> io::Result<()> {
+        self.lock.iter().try_for_each(|lock| lock.note_finished(stage))
+    }
+
+    fn keeps_secrets(&self) -> bool {
+        self.ledger.team.as_ref().is_some_and(|team| team.keeps_secrets())
+    }
+
+    fn files(&self, stage: &str, record: &Record) -> io::Result<Option<Files>> {
+        self.written_files(stage, record)
+    }
+
+    fn other_user(&self, stage: &str, state: &StateSummary) -> io::Result<Option<String>> {
+        self.other_user_of(self.index_of(stage), state)
     }
 
     fn key(&self) -> Key {
@@ -64,7 +82,8 @@ impl Services for Run<'_> {
         let index = self.index_of(&job.outline.name);
         let binding = self.binding(index, job.upstream.clone());
         let mut instance = Instance::new(Binding {
-            memo: job.record.memo.clone(),
+            memo: opening.record.memo.clone(),
+            knowledge: opening.knowledge,
             command: if opening.is_for_check { "check" } else { binding.command },
             is_ahead: opening.is_for_check
                 || matches!(job.task, Task::PlanAhead | Task::SetUpAhead),
@@ -74,7 +93,7 @@ impl Services for Run<'_> {
         })?;
         let footprint = instance.validate_workspace()?;
         if self.members[index].home.get().is_none() && self.goal().runs_tools() {
-            self.guard_state(index, &footprint)?;
+            self.guard_state(index, &instance, &footprint)?;
             self.check_late_address(index).map_err(StepError::Invalid)?;
         }
         self.check_as_reviewed(index, &instance, &footprint)?;
@@ -115,7 +134,14 @@ impl Services for Run<'_> {
     }
 
     fn is_interrupted(&self, stage: &str) -> bool {
-        self.host_of(self.index_of(stage)).runner.is_interrupted()
+        self.host_of(self.index_of(stage)).runner.is_interrupted() || self.lost_lease().is_some()
+    }
+
+    fn pause(&self, stage: &str, time: Duration) {
+        let end = Instant::now() + time;
+        while Instant::now() < end && !self.is_interrupted(stage) {
+            std::thread::sleep(Duration::from_millis(50));
+        }
     }
 
     fn note(&self, stage: &str, event: &AuditEvent) -> io::Result<()> {

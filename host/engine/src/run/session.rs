@@ -5,11 +5,13 @@ use std::io;
 use cofferdam_exec::Trace;
 use cofferdam_model::{Step, Value};
 use cofferdam_sandbox::{
-    Effect, Executed, Fact, Facts, Footprint, Instance, Memo, Part, Plan, Purpose,
+    Effect, Executed, Fact, Facts, Footprint, Instance, Memo, Part, Plan, Purpose, StateSummary,
+    Stranded,
 };
 use indexmap::IndexMap;
 
 use super::Run;
+use super::state_guards::programs_of;
 use crate::ledger::Target;
 use crate::stage::{Identity, Session, Stepped};
 
@@ -44,6 +46,13 @@ impl Session for DeployerSession<'_> {
                 .state
                 .as_ref()
                 .map(|state| Target::of(&state.home, &self.run.host)),
+            programs: self
+                .footprint
+                .state
+                .as_ref()
+                .map(|_| programs_of(&self.instance))
+                .unwrap_or_default(),
+            reads: self.run.foreign.iter().map(|it| it.stage.clone()).collect(),
             shown: self.run.shown_target(&self.instance, &self.footprint),
         }
     }
@@ -96,6 +105,14 @@ impl Session for DeployerSession<'_> {
 
     fn exec(&mut self) -> Stepped<Executed> {
         self.instance.exec()
+    }
+
+    fn found_state(&mut self) -> Option<StateSummary> {
+        self.instance.found_state()
+    }
+
+    fn stranded_state(&self) -> io::Result<Option<Stranded>> {
+        self.instance.stranded_state()
     }
 
     fn keep_written(&mut self) -> io::Result<Vec<String>> {

@@ -1,31 +1,40 @@
 //! Setting a run up: who takes part, with which values, under the lock and on the record.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use cofferdam_model::{Deployment, Diagnostic, Hook, Stage, Step, paths};
+use cofferdam_model::{Deployment, Diagnostic, Hook, Stage, StageSettings, Step, paths};
 use cofferdam_sandbox::{Deployer, Kept, Key, Trust, digest_of};
 
 use super::{Member, Run};
-use crate::audit::{AuditEvent, FetchedRemote, RunStarted};
-use crate::ledger::{Ledger, Record};
+use crate::audit::{AuditEvent, FetchedRemote, RunStarted, Shipment};
+use crate::ledger::{Lease, Record};
 use crate::run_log::{RunLog, StageLog, new_id};
 use crate::scheduler::Narrowing;
 use crate::select::{Candidate, Outline, Role, select};
 use crate::stage::Services;
 use crate::{Engine, Failure, Goal, Only, Outcome, Request, state, values, workers};
 
-fn outline(stage: &Stage, deployer: &Deployer, ancestors: Vec<usize>, always: bool) -> Outline {
+fn outline(
+    stage: &Stage,
+    deployer: &Deployer,
+    ancestors: Vec<usize>,
+    settings: &StageSettings,
+) -> Outline {
     let manifest = &deployer.manifest;
     Outline {
         name: stage.name.clone(),
         after: stage.after.clone(),
         ancestors,
         continues_on_failure: stage.continues_on_failure,
-        always,
+        always: settings.always,
         listed: stage.steps.clone(),
         hooks: stage.hooks.keys().copied().collect(),
         open_to_hooks: Vec::new(),
         has_health_checks: !stage.health_checks.is_empty(),
+        retry: settings.retry.clone(),
+        shares_state: false,
+        is_orphan: false,
         deployer: stage.deployer.clone(),
         trust: deployer.trust,
         supported: manifest.steps.iter().copied().chain([Step::Build]).collect(),
@@ -55,7 +64,14 @@ impl<'a> Run<'a> {
             Member {
                 outline: Outline {
                     open_to_hooks,
-                    ..outline(stage, &deployer, ancestors, settings.always)
+                    is_orphan: engine.present.is_some(),
+                    shares_state: deployment
+                        .stages
+                        .iter()
+                        .filter(|it| it.state_owner == stage.state_owner)
+                        .count()
+                        > 1,
+                    ..outline(stage, &deployer, ancestors, &settings)
                 },
                 deployer,
                 settings,
@@ -64,6 +80,9 @@ impl<'a> Run<'a> {
                 record: Record::default(),
                 log: StageLog::new(engine, &stage.name, None),
                 home: Default::default(),
+                predecessor: Default::default(),
+                expects_state: Default::default(),
+                saved_state: Default::default(),
             }
         });
         let request = Request::new(Goal::Validate);
@@ -75,7 +94,9 @@ impl<'a> Run<'a> {
             foreign: engine.foreign_outputs(&deployment, &request)?,
             deployment,
             request,
-            ledger: engine.ledger(),
+            ledger: engine.ledgers.local(),
+            all_entries: Default::default(),
+            baseline: None,
             host,
             cleanup_host,
             fetched: Arc::default(),
@@ -108,16 +129,23 @@ impl<'a> Run<'a> {
         match run.prepare() {
             Ok(()) => Ok(run),
             Err(failure) => {
-                run.log.iter().for_each(|log| _ = log.end_early(&failure));
+                run.end_early(&failure);
                 Err(failure)
             }
         }
     }
 
+    pub(super) fn end_early(&self, failure: &Failure) {
+        self.log.iter().for_each(|log| _ = log.end_early(failure));
+        self.finish_shipment();
+    }
+
     fn prepare(&mut self) -> Result<(), Failure> {
         let (engine, name) = (self.engine, self.deployment.name.clone());
         self.check_arguments()?;
+        self.require_unprotected()?;
         self.load_policies()?;
+        self.ledger = engine.ledgers.open(self.goal().writes())?;
         self.disable_stages()?;
         self.cast()?;
         self.refuse_namesake()?;
@@ -125,43 +153,46 @@ impl<'a> Run<'a> {
         if self.active().next().is_none() && matches!(self.goal(), Goal::Output { .. }) {
             return Ok(());
         }
-        self.find_named_secrets()?;
-        self.fetch()?;
-        self.foreign = engine.foreign_outputs(&self.deployment, &self.request)?;
+        if self.goal() != Goal::Forget {
+            self.require_no_readers()?;
+            self.find_named_secrets()?;
+            self.fetch()?;
+            self.foreign = engine.foreign_outputs(&self.deployment, &self.request)?;
+        }
 
         let layout = engine.layout();
-        (self.host, self.cleanup_host) = engine.hosts(state::open(&layout)?);
-        let (command, process) = (self.goal().command(), std::process::id());
-        let holder =
-            format!("`{command}` (process {process}, by {}, run {})", engine.user(), self.id);
-        self.lock = Some(engine.lock(&name, &holder, self.request.lock_timeout)?);
-        if self.goal().runs_tools() {
-            engine.runner.stand_by();
-        }
+        let own_key = state::open(&layout)?;
+        (self.host, self.cleanup_host) =
+            engine.hosts(self.ledger.team.as_ref().map_or(own_key, |it| it.key(own_key)));
+        self.take_lock()?;
         // Another run may have ended between the first look at the records and the lock.
-        if self.cast()? {
+        let (has_changed, former) = self.cast()?;
+        if has_changed && self.goal() != Goal::Forget {
             self.fetch()?;
         }
         let traces = self.members.iter().flat_map(|member| member.record.traces.iter().copied());
-        engine.masker.add_former(traces, &self.host.key.0);
-        self.orphans = state::orphans(&layout, &self.ledger, &engine.project, &self.deployment)?;
+        engine.masker.add_former(traces, &self.host.key.secret);
+        let recorded = Vec::from_iter(former.keys().cloned());
+        self.orphans = self.find_orphans(former)?;
+        self.require_no_orphans()?;
         for stage in &self.deployment.stages {
             Kept::open(&layout.kept(&name, &stage.name))?.yield_to_edits(&layout.root)?;
         }
-        self.commit = self.commit.take().or_else(|| engine.git().commit());
+        self.commit = self.commit.take().or_else(|| engine.commit());
         let remotes = self.fetch_remotes()?;
         if !remotes.is_empty() && self.find_named_secrets()? {
             self.fetch()?;
         }
         self.open_review()?;
         let resumes = self.request.only == Some(Only::Unfinished);
-        let finished = (self.goal() == Goal::Deploy)
-            .then(|| self.ledger.begin_deploy(&name, resumes))
-            .transpose()?;
-        self.narrowing = match &self.request.only {
+        let lock = self.lock.as_ref().filter(|_| self.goal() == Goal::Deploy);
+        let finished = lock.map(|lock| lock.begin_deploy(resumes)).transpose()?;
+        self.narrowing = match self.request.only.clone() {
             None => None,
             Some(Only::Changed) => Some(Narrowing::Changed),
-            Some(Only::ChangedSince(reference)) => Some(Narrowing::Since(self.history(reference)?)),
+            Some(Only::ChangedSince(reference)) => {
+                Some(Narrowing::Since(self.history(&reference, &recorded)?))
+            }
             Some(Only::Unfinished) => Some(Narrowing::Unfinished(finished.unwrap_or_default())),
         };
         match &self.log {
@@ -173,14 +204,59 @@ impl<'a> Run<'a> {
         Ok(())
     }
 
+    /// A run that only reads takes no lease, so it neither waits for a deploy nor holds one up.
+    fn take_lock(&mut self) -> Result<(), Failure> {
+        let (engine, name, goal) = (self.engine, &self.deployment.name, self.goal());
+        let machine = self
+            .ledger
+            .team
+            .as_ref()
+            .map(|_| format!(" on {}", rustix::system::uname().nodename().to_string_lossy()));
+        let (command, process, machine) =
+            (goal.command(), std::process::id(), machine.unwrap_or_default());
+        let holder = format!(
+            "`{command}` (process {process}{machine}, by {}, run {})",
+            engine.user(),
+            self.id
+        );
+        let team = self.ledger.team.as_ref();
+        self.lock = Some(engine.lock(
+            name,
+            &holder,
+            self.request.lock_timeout,
+            team.filter(|_| goal.writes()),
+        )?);
+        if goal.runs_tools() {
+            engine.runner.stand_by();
+        }
+        match team {
+            Some(team) if goal.writes() => {
+                Shipment::catch_up(&*team.storage, &engine.layout(), name, &self.id)?
+            }
+            Some(team) if let Some(holder) = Lease::holder(&*team.storage, name)? => {
+                engine.warn_of_holder(name, &holder)
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
     pub(super) fn open_log(&mut self, remotes: Vec<FetchedRemote>) -> std::io::Result<()> {
         let (engine, ambient) = (self.engine, &self.engine.ambient);
         if self.lock.is_none() {
             state::open(&engine.layout())?;
-            self.commit = engine.git().commit();
+            self.commit = engine.commit();
         }
-        let log =
-            Arc::new(RunLog::create(&engine.layout(), self.id.clone(), engine.masker.clone())?);
+        let mut log = RunLog::create(&engine.layout(), self.id.clone(), engine.masker.clone())?;
+        if let Some(team) = self.ledger.team.as_ref().filter(|it| it.header.is_some()) {
+            log.shipment = Some(Shipment::begin(
+                team.storage.clone(),
+                &engine.layout(),
+                &self.id,
+                &self.deployment.name,
+            )?);
+        }
+        let log = Arc::new(log);
         let deployers =
             self.members.iter().map(|it| (it.outline.deployer.clone(), it.deployer.digest.clone()));
         let limits = engine
@@ -249,7 +325,7 @@ impl<'a> Run<'a> {
     fn disable_stages(&mut self) -> Result<(), Failure> {
         let deployment = self.deployment.clone();
         let is_exempt = self.goal().is_teardown()
-            || matches!(self.goal(), Goal::Output { .. } | Goal::Adopt | Goal::Exec);
+            || matches!(self.goal(), Goal::Output { .. } | Goal::Adopt | Goal::Forget | Goal::Exec);
         if is_exempt || deployment.stages.iter().all(|stage| stage.enabled.is_none()) {
             return Ok(());
         }
@@ -275,11 +351,12 @@ impl<'a> Run<'a> {
     }
 
     /// Reads the records, and decides whose outputs are needed and where from. Gives whether the
-    /// records differ from those it last read.
-    fn cast(&mut self) -> std::io::Result<bool> {
-        let mut has_changed = false;
+    /// records differ from those it last read, and the records that no stage has.
+    fn cast(&mut self) -> std::io::Result<(bool, BTreeMap<String, Record>)> {
+        let (mut has_changed, mut records) =
+            (false, self.ledger.ledger.records(&self.deployment.name)?);
         for member in &mut self.members {
-            let record = self.ledger.record(&self.deployment.name, &member.outline.name)?;
+            let record = records.remove(&member.outline.name).unwrap_or_default();
             has_changed |= std::mem::replace(&mut member.record, record) != member.record;
         }
         let ends_in_hook =
@@ -300,7 +377,7 @@ impl<'a> Run<'a> {
             });
         let roles = select(self.goal(), &Vec::from_iter(candidates));
         self.members.iter_mut().zip(roles).for_each(|(member, role)| member.role = role);
-        Ok(has_changed)
+        Ok((has_changed, records))
     }
 
     /// State is kept by the deployment's name, which v1 lets two files share.

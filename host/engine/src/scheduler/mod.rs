@@ -7,8 +7,8 @@ mod simulation;
 
 use std::sync::{Arc, OnceLock};
 
-use cofferdam_model::{Hook, Step};
-use cofferdam_sandbox::{Output, Outputs};
+use cofferdam_model::{Diagnostic, Hook, Step};
+use cofferdam_sandbox::{Level, Output, Outputs};
 
 pub use shortcut::{History, Narrowing};
 
@@ -34,6 +34,7 @@ pub struct Entry {
     pub role: Role,
     pub record: Record,
     pub home: Home,
+    pub expects_state: Option<Diagnostic>,
     pub review: Review,
     /// As far as can be told yet, it is made from what it was last deployed from.
     pub is_as_recorded: bool,
@@ -165,11 +166,8 @@ impl<S: Services> Scheduler<'_, S> {
 
     /// `otherwise` speaks for a stage upstream that has given no outputs.
     fn job(&self, index: usize, task: Task, otherwise: impl Fn(usize) -> Arc<Outputs>) -> StageJob {
-        let Entry { outline, role, mut record, home, review, .. } = self.entry(index).clone();
-        let ahead = [&self.slots[index].set_up_ahead, &self.slots[index].planned_ahead];
-        if let Some(memo) = ahead.iter().find_map(|result| result.get()?.memo.as_ref()) {
-            record.memo = memo.clone();
-        }
+        let Entry { outline, role, record, home, expects_state, review, .. } =
+            self.entry(index).clone();
         let upstream = outline
             .ancestors
             .iter()
@@ -185,6 +183,7 @@ impl<S: Services> Scheduler<'_, S> {
             role,
             record,
             home,
+            expects_state,
             review,
         }
     }
@@ -259,17 +258,46 @@ impl<S: Services> Scheduler<'_, S> {
         if let Some(later) = (index..self.slots.len()).find(still_stands) {
             return self.conclude(slot, self.skipped_after(index, later));
         }
-        let follows = |progress| {
-            outline.ancestors.iter().any(|it| self.entry(*it).record.progress == Some(progress))
-        };
-        let task = Task::Backward {
-            follows_destroyed: follows(Progress::Destroyed),
-            follows_incomplete: follows(Progress::Started),
-        };
-        self.conclude(
-            slot,
-            run_stage(self.services, &self.job(index, task, |it| self.last_outputs(it, true))),
-        );
+        let is_destroyed =
+            |it: &usize| self.entry(*it).record.progress == Some(Progress::Destroyed);
+        let task = Task::Backward { follows_destroyed: outline.ancestors.iter().any(is_destroyed) };
+        let mut job = self.job(index, task, |it| self.last_outputs(it, true));
+        if job.record.is_live() {
+            let upstream = outline.ancestors.iter().zip(&job.upstream);
+            job.upstream =
+                upstream.map(|(it, given)| self.or_as_last_deployed(&job, *it, given)).collect();
+        }
+        self.conclude(slot, run_stage(self.services, &job));
+    }
+
+    /// A stage can be destroyed after one upstream has gone, with the outputs that it was deployed from.
+    fn or_as_last_deployed(
+        &self,
+        job: &StageJob,
+        upstream: usize,
+        given: &Arc<Outputs>,
+    ) -> Arc<Outputs> {
+        let (mut outputs, last) = (Outputs::clone(given), &self.entry(upstream).record.outputs);
+        outputs.may_give_more &= last.is_empty();
+        for (name, output) in last
+            .iter()
+            .filter(|(name, _)| !matches!(given.values.get(*name), Some(Output::Known(_))))
+        {
+            let output = match output {
+                // A tool with state destroys what that lists, and only wants each variable to have some value.
+                Output::NotKept(masked) if job.record.target.is_some() => {
+                    let text = format!(
+                        "the value of `{}.{name}` is gone, so its mask stands in",
+                        given.stage
+                    );
+                    self.services.say(&job.outline.name, Level::Info, &text);
+                    Output::Known(masked.widen())
+                }
+                other => other.clone(),
+            };
+            outputs.values.insert(name.clone(), output);
+        }
+        outputs.into()
     }
 
     /// It sees every output so far.

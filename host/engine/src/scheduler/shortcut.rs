@@ -36,7 +36,7 @@ impl History {
         let any = self.edited.iter().chain(&self.added_or_removed).next()?;
         if record.made_from.is_empty() {
             return Some(format!(
-                "`{any}` changed, and this folder has not seen what the stage reads"
+                "`{any}` changed, and the ledger does not know what the stage reads"
             ));
         }
         let is_in = |folder: &str| {

@@ -12,13 +12,17 @@ impl<'a, S: Services> Turn<'a, S> {
     pub fn plan_ahead(self) -> StageResult {
         self.ahead(|turn, session| {
             turn.prepare(session, !turn.job.outline.plan_checks)?;
-            if matches!(
-                turn.step(Step::Plan, || session.plan(Step::Plan))?.verdict,
-                Verdict::Unchanged
-            ) {
+            let plan = turn.step(Step::Plan, || session.plan(Step::Plan))?;
+            if matches!(plan.verdict, Verdict::Unchanged) {
+                turn.check_state(session, false)?;
                 turn.current_outputs(session)?;
                 let (used, made_from) = (turn.job.upstream.clone(), turn.made_from(session));
-                turn.result.foresight = Some(Foresight { used, outputs: turn.given(), made_from });
+                turn.result.foresight = Some(Foresight {
+                    used,
+                    outputs: turn.given(),
+                    made_from,
+                    mark: turn.record.mark.clone(),
+                });
             }
             Ok(())
         })

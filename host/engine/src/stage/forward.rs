@@ -20,7 +20,8 @@ impl<S: Services> Turn<'_, S> {
         let ending = match &job.role.disabled {
             Some(reason) => {
                 self.give(IndexMap::new());
-                Ok(self.skipped(reason))
+                let stays = if self.record.is_live() { ", and stays deployed" } else { "" };
+                Ok(self.skipped(format!("{reason}{stays}")))
             }
             None if is_asked && !matches!(goal, Goal::Output { .. }) => self.take_turn(foresight),
             None => self.consult().map(|()| Status::Done),
@@ -88,10 +89,18 @@ impl<S: Services> Turn<'_, S> {
                 }
                 self.hook(Hook::StageBefore)?;
                 self.outputs.may_give_more = true;
-                self.with_session(|turn, session| {
-                    let status = turn.advance(session)?;
-                    if deploys { turn.settle(session).map(|()| status) } else { Ok(status) }
-                })?
+                let attempt = |turn: &mut Self| {
+                    turn.with_session(|turn, session| {
+                        let status = turn.advance(session)?;
+                        if deploys { turn.settle(session).map(|()| status) } else { Ok(status) }
+                    })
+                };
+                // Only the operator knows whether their own command may be run twice.
+                if self.job.goal == Goal::Exec {
+                    attempt(self)?
+                } else {
+                    self.with_retries(attempt)?
+                }
             }
         };
         if deploys { self.mark_finished().map(|()| status) } else { Ok(status) }
@@ -125,6 +134,7 @@ impl<S: Services> Turn<'_, S> {
         self.give(foresight.outputs.values.clone());
         if deploys {
             self.record_outputs();
+            self.record.mark.clone_from(&foresight.mark);
             self.set_made_from(foresight.made_from.clone());
         }
         self.save().map(|()| Status::Unchanged)
@@ -180,7 +190,7 @@ impl<S: Services> Turn<'_, S> {
 
     fn mark_finished(&self) -> Stepped<()> {
         if self.job.goal == Goal::Deploy && !self.job.is_rehearsal {
-            self.services.ledger().note_finished(&self.job.deployment, self.name)?;
+            self.services.note_finished(self.name)?;
         }
         Ok(())
     }
@@ -276,7 +286,9 @@ impl<S: Services> Turn<'_, S> {
             self.hook(Hook::ApplyBefore)?;
             self.record.owes_hook = self.job.outline.hooks.contains(&Hook::ApplyAfter);
             self.begin_change()?;
-            Some(self.step(Step::Apply, || session.change(Step::Apply))?)
+            let effect = self.step(Step::Apply, || session.change(Step::Apply))?;
+            self.mark(session.found_state());
+            Some(effect)
         };
         self.set_progress(Progress::Deployed);
         self.outputs_if_wanted(session)?;
@@ -289,7 +301,8 @@ impl<S: Services> Turn<'_, S> {
         }
         Ok(match effect {
             Some(effect) => self.status_of(effect, Status::Applied),
-            None if owed_hook => Status::Applied,
+            // An earlier try may have done all the work before it failed.
+            None if owed_hook || self.result.has_applied => Status::Applied,
             None => Status::Unchanged,
         })
     }
@@ -311,9 +324,8 @@ impl<S: Services> Turn<'_, S> {
         self.record.add_traces(session.traces());
         self.forget_made_from()?;
         let executed = self.step(Step::Exec, || session.exec());
-        if !self.record.is_live() && self.has_local_state() {
-            self.set_progress(Progress::Started);
-        }
+        let has_recovered = executed.as_ref().is_ok_and(|it| it.has_recovered);
+        self.follow_state(session.found_state(), has_recovered);
         let executed = executed?;
         self.report.printed = Some(executed.printed);
         match executed.code {

@@ -2,10 +2,11 @@
 
 use std::sync::Arc;
 
-use cofferdam_sandbox::{MadeFrom, Memo, Outputs};
+use cofferdam_model::Diagnostic;
+use cofferdam_sandbox::{MadeFrom, Outputs};
 use serde::{Deserialize, Serialize};
 
-use crate::ledger::{Record, Target};
+use crate::ledger::{Mark, Record, Target};
 use crate::select::{Outline, Role};
 use crate::{Goal, Outcome, StageReport};
 
@@ -18,6 +19,8 @@ pub struct StageJob {
     pub role: Role,
     pub record: Record,
     pub home: Home,
+    /// Why its state cannot be empty, though the ledger knows nothing of it.
+    pub expects_state: Option<Diagnostic>,
     pub upstream: Vec<Arc<Outputs>>,
     pub shortcut: Option<Shortcut>,
     pub review: Review,
@@ -32,10 +35,9 @@ pub enum Task {
     SetUpAhead,
     /// Its turn on the way up. What was seen ahead is there only if it still counts.
     Forward(Option<Foresight>),
-    /// Its turn on the way down. With whether a stage upstream was destroyed, and whether one is incomplete.
+    /// Its turn on the way down. With whether a stage upstream was destroyed.
     Backward {
         follows_destroyed: bool,
-        follows_incomplete: bool,
     },
 }
 
@@ -76,6 +78,7 @@ pub struct Foresight {
     pub used: Vec<Arc<Outputs>>,
     pub outputs: Arc<Outputs>,
     pub made_from: MadeFrom,
+    pub mark: Option<Mark>,
 }
 
 #[derive(Default, Serialize, Deserialize)]
@@ -90,6 +93,4 @@ pub struct StageResult {
     /// Its plan counts on outputs that its deployer could not vouch for.
     pub keeps_outputs: bool,
     pub foresight: Option<Foresight>,
-    /// As a `setup` ahead of its turn left it, if that changed it.
-    pub memo: Option<Memo>,
 }

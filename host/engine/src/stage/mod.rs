@@ -4,7 +4,9 @@ mod ahead;
 mod forward;
 mod job;
 mod outputs;
+mod retry;
 mod services;
+mod state;
 mod teardown;
 mod turn;
 
@@ -18,8 +20,6 @@ pub fn run_stage(services: &impl Services, job: &StageJob) -> StageResult {
         Task::PlanAhead => turn.plan_ahead(),
         Task::SetUpAhead => turn.set_up_ahead(),
         Task::Forward(foresight) => turn.forward(foresight.as_ref()),
-        Task::Backward { follows_destroyed, follows_incomplete } => {
-            turn.backward(*follows_destroyed, *follows_incomplete)
-        }
+        Task::Backward { follows_destroyed } => turn.backward(*follows_destroyed),
     }
 }

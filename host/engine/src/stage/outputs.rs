@@ -21,7 +21,7 @@ impl<S: Services> Turn<'_, S> {
 
     /// Spares a tool start where the record must still be right.
     pub fn current_outputs(&mut self, session: &mut impl Session) -> Stepped<()> {
-        let lacks_values = self.job.role.is_needed && self.record.has_sensitive_output();
+        let lacks_values = self.job.role.is_needed && self.record.lacks_values();
         if self.record.progress == Some(Progress::Deployed)
             && !lacks_values
             && self.record.outputs_hold(self.state_hash().as_deref())
@@ -36,6 +36,7 @@ impl<S: Services> Turn<'_, S> {
         let outputs =
             self.supports(Step::Output).then(|| self.step(Step::Output, || session.output()));
         let outputs = outputs.transpose()?.into_iter().flatten();
+        self.check_state(session, false)?;
         self.give(outputs.map(|(name, value)| (name, Output::Known(value))).collect());
         if self.record.progress == Some(Progress::Deployed) {
             self.record_outputs();
@@ -44,8 +45,11 @@ impl<S: Services> Turn<'_, S> {
     }
 
     pub fn record_outputs(&mut self) {
+        let keep = |output: &Output| {
+            if self.services.keeps_secrets() { output.clone() } else { output.kept() }
+        };
         self.record.outputs =
-            self.report.outputs.iter().map(|(name, it)| (name.clone(), it.kept())).collect();
+            self.report.outputs.iter().map(|(name, it)| (name.clone(), keep(it))).collect();
         self.record.outputs_from = self.state_hash();
     }
 

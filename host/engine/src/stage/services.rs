@@ -1,20 +1,22 @@
 //! All that a stage's turn can do to the world.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::io;
 use std::sync::Arc;
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
 
 use cofferdam_exec::Trace;
 use cofferdam_model::{Hook, Step, Value};
 use cofferdam_sandbox::{
-    Effect, Executed, Facts, Key, Level, Memo, Outputs, Part, Plan, StepError, Verdict,
+    Effect, Executed, Facts, Key, Knowledge, Level, Memo, Outputs, Part, Plan, StateSummary,
+    StepError, Stranded, Verdict,
 };
 use indexmap::IndexMap;
 
 use super::StageJob;
 use crate::StageReport;
 use crate::audit::AuditEvent;
-use crate::ledger::{Deployed, Ledger, Target};
+use crate::ledger::{Deployed, Files, Record, Target};
 
 pub type Stepped<T> = Result<T, StepError>;
 
@@ -24,7 +26,20 @@ pub trait Services: Sync {
     where
         Self: 'a;
 
-    fn ledger(&self) -> &dyn Ledger;
+    /// A run that only reads saves nothing in a team's ledger.
+    fn save(&self, stage: &str, record: &Record) -> io::Result<()>;
+
+    /// For a later `--resume`.
+    fn note_finished(&self, stage: &str) -> io::Result<()>;
+
+    /// Whether the ledger can hold sensitive outputs.
+    fn keeps_secrets(&self) -> bool;
+
+    /// What this checkout has of the files that the stage's tools wrote, if others share the ledger.
+    fn files(&self, stage: &str, record: &Record) -> io::Result<Option<Files>>;
+
+    /// Another stage whose state is this very one.
+    fn other_user(&self, stage: &str, state: &StateSummary) -> io::Result<Option<String>>;
 
     fn key(&self) -> Key;
 
@@ -52,6 +67,9 @@ pub trait Services: Sync {
 
     fn is_interrupted(&self, stage: &str) -> bool;
 
+    /// An interrupt ends it early.
+    fn pause(&self, stage: &str, time: Duration);
+
     /// If this fails, what it describes is not done.
     fn note(&self, stage: &str, event: &AuditEvent) -> io::Result<()>;
 
@@ -65,7 +83,10 @@ pub trait Services: Sync {
 }
 
 #[derive(Clone, Copy)]
-pub struct Opening {
+pub struct Opening<'a> {
+    /// As the turn has it by now.
+    pub record: &'a Record,
+    pub knowledge: Knowledge,
     /// A file that changes after this may have been read either way.
     pub turn_began: SystemTime,
     /// Only `setup` and `check` will be run, so outputs that are not yet known may be done without.
@@ -78,6 +99,8 @@ pub struct Identity {
     pub document: String,
     pub source: Option<String>,
     pub target: Option<Target>,
+    pub programs: BTreeMap<String, String>,
+    pub reads: BTreeSet<String>,
     /// The settings, and the address of the state, as a report shows them.
     pub shown: IndexMap<String, String>,
 }
@@ -113,6 +136,11 @@ pub trait Session: Facts {
     fn output(&mut self) -> Stepped<IndexMap<String, Value>>;
 
     fn exec(&mut self) -> Stepped<Executed>;
+
+    /// What the deployer has reported of the stage's state since this was last called.
+    fn found_state(&mut self) -> Option<StateSummary>;
+
+    fn stranded_state(&self) -> io::Result<Option<Stranded>>;
 
     /// Keeps what its tools wrote in the stage's folder. Gives what they wrote in the project.
     fn keep_written(&mut self) -> io::Result<Vec<String>>;

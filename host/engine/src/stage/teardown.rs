@@ -1,7 +1,7 @@
 //! A stage's turn on the way down, once every stage that depends on it is gone.
 
 use cofferdam_model::Step;
-use cofferdam_sandbox::{Effect, Memo, StepError, Verdict};
+use cofferdam_sandbox::{Effect, StepError, Verdict};
 
 use super::{Home, Services, Session, StageResult, Stepped, Turn};
 use crate::ledger::{Progress, Target};
@@ -10,21 +10,16 @@ use crate::{Goal, Status};
 const NOT_DEPLOYED: &str = "it is not deployed";
 
 impl<S: Services> Turn<'_, S> {
-    pub fn backward(mut self, follows_destroyed: bool, follows_incomplete: bool) -> StageResult {
+    pub fn backward(mut self, follows_destroyed: bool) -> StageResult {
         let (job, last) = (self.job, self.job.goal.last_step());
         let (progress, is_live) = (self.record.progress, self.record.is_live());
-        // A deploy from this folder failed upstream, so this stage's turn never came.
-        let was_never_reached =
-            progress.is_none() && job.home == Home::Stateless && follows_incomplete;
         let is_remote = matches!(job.home, Home::At(Target::Remote { .. }));
         let ending = if !self.supports(Step::Destroy)
             || (job.goal == Goal::Step(last) && !self.supports(last))
         {
             Ok(self.unsupported(last))
-        } else if was_never_reached {
-            Ok(self.skipped(NOT_DEPLOYED))
         } else {
-            match self.with_session(Self::tear_down) {
+            match self.with_retries(|turn| turn.with_session(Self::tear_down)) {
                 // Once the stages upstream are gone, so are the outputs that this one would need.
                 Err(StepError::Waiting(_))
                     if progress == Some(Progress::Destroyed) || (!is_live && follows_destroyed) =>
@@ -58,12 +53,17 @@ impl<S: Services> Turn<'_, S> {
     }
 
     fn note_gone(&mut self, status: Status) -> Stepped<Status> {
-        let is_gone =
-            status == Status::Destroyed || (status == Status::Unchanged && self.record.is_live());
+        // An orphan with nothing to run would otherwise be one for ever.
+        let is_let_go =
+            status == Status::Skipped && self.job.outline.is_orphan && self.record.is_live();
+        if let Some(reason) = self.report.reason.as_mut().filter(|_| is_let_go) {
+            *reason += ", so what it made stays, and is no longer tracked";
+        }
+        let is_gone = is_let_go
+            || status == Status::Destroyed
+            || (status == Status::Unchanged && self.record.is_live());
         if is_gone && self.job.goal.last_step() == Step::Destroy {
-            self.set_progress(Progress::Destroyed);
-            (self.record.memo, self.record.owes_hook) = (Memo::default(), false);
-            self.record.outputs_from = self.state_hash();
+            self.set_destroyed();
             self.save()?;
         }
         Ok(status)

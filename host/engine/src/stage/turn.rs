@@ -17,7 +17,7 @@ pub struct Turn<'a, S> {
     pub job: &'a StageJob,
     pub name: &'a str,
     began: SystemTime,
-    identity: Identity,
+    pub identity: Identity,
     pub record: Record,
     saved: Record,
     pub report: StageReport,
@@ -55,7 +55,12 @@ impl<'a, S: Services> Turn<'a, S> {
     }
 
     pub fn open(&mut self, is_for_check: bool) -> Stepped<S::Session<'a>> {
-        let opening = Opening { turn_began: self.began, is_for_check };
+        let opening = Opening {
+            record: &self.record,
+            knowledge: self.knowledge(),
+            turn_began: self.began,
+            is_for_check,
+        };
         let session =
             self.step(Step::ValidateWorkspace, || self.services.open(self.job, opening))?;
         self.identity = session.identity();
@@ -78,7 +83,10 @@ impl<'a, S: Services> Turn<'a, S> {
     ) -> Stepped<T> {
         self.report.target.clone_from(&self.identity.shown);
         self.step(Step::Build, || session.prepare(Step::Build))?;
-        let result = steps(self, &mut session);
+        let mut result = steps(self, &mut session);
+        if self.result.has_applied {
+            result = self.note_stranded(&session).and(result);
+        }
         self.record.memo = session.memo().clone();
         if matches!(result, Err(ref error) if !matches!(error, StepError::Waiting(_))) {
             _ = session.set_cached(&[]);
@@ -89,6 +97,15 @@ impl<'a, S: Services> Turn<'a, S> {
 
     pub fn keep_written(&mut self, session: &mut impl Session) -> Stepped<()> {
         self.record.wrote.extend(session.keep_written()?);
+        // A checkout that lacks them and has written none has nothing to say of them.
+        let files = self
+            .applies()
+            .then(|| self.services.files(self.name, &self.record))
+            .transpose()?
+            .flatten();
+        if files.is_some() || (self.applies() && self.result.has_applied) {
+            self.record.files = files;
+        }
         Ok(())
     }
 
@@ -121,15 +138,6 @@ impl<'a, S: Services> Turn<'a, S> {
             has_run = true;
             self.step(step, || session.prepare(step))?;
         }
-        // A `setup` that ran ahead is not run again, so what it noted must last.
-        if has_run && self.is_ahead() && *session.memo() != self.saved.memo {
-            let memo = self.result.memo.insert(session.memo().clone()).clone();
-            self.services.ledger().save(
-                &self.job.deployment,
-                self.name,
-                &Record { memo, ..self.saved.clone() },
-            )?;
-        }
         if has_run {
             session.set_cached(steps)?;
         }
@@ -142,6 +150,7 @@ impl<'a, S: Services> Turn<'a, S> {
             true => self.step(step, || session.plan(step))?,
             false => Plan { verdict: Verdict::CannotTell, changing_outputs: None, native: None },
         };
+        self.check_state(session, !matches!(plan.verdict, Verdict::Unchanged))?;
         self.services.note(self.name, &AuditEvent::Planned { step, plan: plan.verdict.clone() })?;
         self.report.plan = Some(plan.verdict.clone());
         session.judge(&plan).map(|()| plan)
@@ -153,11 +162,17 @@ impl<'a, S: Services> Turn<'a, S> {
         MadeFrom::of(used, session, Purpose::Deploy, self.services.key())
     }
 
-    /// Why the stage may differ from what was last deployed from this folder, if it may.
+    /// Why the stage may differ from what was last deployed, if it may.
     pub fn change_since_deployed(&self, session: &impl Session) -> Option<String> {
         let then = &self.record.made_from;
         if self.record.progress != Some(Progress::Deployed) || then.is_empty() {
-            return Some("it has not been deployed whole from this folder".to_owned());
+            return Some("the ledger does not have it as deployed whole".to_owned());
+        }
+        let has_files = |then| {
+            self.services.files(self.name, &self.record).is_ok_and(|now| now.as_ref() == Some(then))
+        };
+        if !self.record.files.as_ref().is_none_or(has_files) {
+            return Some("this checkout lacks the files that it wrote".to_owned());
         }
         let now = then.now(session, Purpose::Deploy, self.services.key());
         cofferdam_sandbox::describe_changes(&now.changes_since(then))
@@ -181,7 +196,9 @@ impl<'a, S: Services> Turn<'a, S> {
         self.record.progress = Some(progress);
         self.record.has_current_names |= !self.job.goal.is_teardown();
         self.record.deployer.clone_from(&self.job.outline.deployer);
-        let Identity { document, source, target, .. } = self.identity.clone();
+        let Identity { document, source, target, programs, reads, .. } = self.identity.clone();
+        (self.record.programs, self.record.reads, self.record.is_new) = (programs, reads, false);
+        self.record.moved_to = None;
         (self.record.document, self.record.source, self.record.target) = (document, source, target);
     }
 
@@ -209,7 +226,7 @@ impl<'a, S: Services> Turn<'a, S> {
 
     pub fn save(&mut self) -> Stepped<()> {
         if self.record != self.saved && !self.is_ahead() {
-            self.services.ledger().save(&self.job.deployment, self.name, &self.record)?;
+            self.services.save(self.name, &self.record)?;
             self.saved = self.record.clone();
         }
         Ok(())

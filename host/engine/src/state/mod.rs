@@ -1,23 +1,25 @@
 //! What is kept between runs, and the guards that keep it from being lost.
 
 mod adopt;
+mod forget;
 mod guard;
-mod written;
+mod orphans;
 
 use std::io;
 use std::os::unix::fs::PermissionsExt;
 
 use cofferdam_sandbox::{Key, Layout};
 
-pub use adopt::adopt;
-pub use guard::{Orphan, Situation, orphans};
-pub use written::Stateless;
+pub use adopt::{Adoption, adopt};
+pub use forget::forget;
+pub use guard::{Intent, Situation, stranded_refusal};
+pub use orphans::{is_orphan, orphan_line};
 
 /// Creates `.cofferdam` if need be, and gives the key for stored hashes.
 pub fn open(layout: &Layout) -> io::Result<Key> {
     fs_err::create_dir_all(layout.states())?;
-    fs_err::set_permissions(layout.own(), PermissionsExt::from_mode(0o700))?;
-    let ignore = layout.own().join(".gitignore");
+    fs_err::set_permissions(&layout.home, PermissionsExt::from_mode(0o700))?;
+    let ignore = layout.home.join(".gitignore");
     if !ignore.exists() {
         fs_err::write(ignore, "*\n")?;
     }
@@ -32,8 +34,9 @@ pub fn open(layout: &Layout) -> io::Result<Key> {
         file.as_file().sync_data()?;
         // Another deployment's first run may get there first, and its key then stands.
         _ = file.persist_noclobber(&path);
+        cofferdam_sandbox::sync_folder_of(&path)?;
     }
     let damaged =
         |_| io::Error::other(format!("`{}` is damaged; restore it, or delete it", path.display()));
-    fs_err::read(&path)?.try_into().map(Key).map_err(damaged)
+    fs_err::read(&path)?.try_into().map(Key::new).map_err(damaged)
 }

@@ -60,7 +60,7 @@ fn run(
     exits: &UnixStream,
     last: &mut Option<Reach>,
 ) -> Outcome {
-    let mut watch = Watch::new(host, exits, Instant::now() + order.time_limit);
+    let mut watch = Watch::new(host, exits, Instant::now() + order.time_limit, order.is_leased);
     let mut files = Files::place(order).map_err(Failure::to("prepare the tool's files"))?;
     let reach = Reach::of(order, last.take()).map_err(Failure::to("confine the tool"))?;
     let (paths, terms) = (&last.insert(reach).paths, &order.terms);

@@ -5,10 +5,11 @@
 //! shell acts on it only when the command it is waiting for has ended, so that one needs it too.
 //! A second SIGINT commonly means "abandon your work", so it is never sent.
 
+use std::fs::File;
 use std::io::{self, Read};
 use std::os::fd::{AsFd, BorrowedFd};
 use std::os::unix::net::UnixStream;
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, SystemTime};
 
 use rustix::event::{PollFd, PollFlags, Timespec};
 use rustix::io::{Errno, retry_on_intr};
@@ -24,7 +25,7 @@ const GRACE_FOR_DESCENDANTS: Duration = Duration::from_millis(100);
 
 #[derive(Clone, Copy)]
 enum Event {
-    /// The host asked for it, or died.
+    /// The host asked for it, died, or let its lease run out.
     Interrupt,
     Kill,
     Alarm,
@@ -63,12 +64,24 @@ pub struct Watch<'a> {
     host: Option<&'a UnixStream>,
     exits: &'a UnixStream,
     progress: Progress,
+    is_leased: bool,
+}
+
+/// The host keeps the end of its lease as the time of the lock, which is our stdout.
+fn lease_left() -> io::Result<Duration> {
+    let end = File::from(io::stdout().as_fd().try_clone_to_owned()?).metadata()?.modified()?;
+    Ok(end.duration_since(SystemTime::now()).unwrap_or_default())
 }
 
 impl<'a> Watch<'a> {
-    pub fn new(host: &'a UnixStream, exits: &'a UnixStream, deadline: Instant) -> Self {
+    pub fn new(
+        host: &'a UnixStream,
+        exits: &'a UnixStream,
+        deadline: Instant,
+        is_leased: bool,
+    ) -> Self {
         let progress = Progress { stopped: None, alarm: Some(deadline) };
-        Self { host: Some(host), exits, progress }
+        Self { host: Some(host), exits, progress, is_leased }
     }
 
     /// Why the tool should not be started at all.
@@ -113,7 +126,11 @@ impl<'a> Watch<'a> {
     /// Waits for the host to speak, a child to exit or `until` to pass.
     fn next_signal(&mut self, until: Option<Instant>) -> io::Result<Option<Signal>> {
         let sockets = [self.exits].into_iter().chain(self.host).map(AsFd::as_fd);
-        let ready = readable(sockets, until)?;
+        let is_leased = self.is_leased && self.progress.stopped.is_none();
+        // The wait does not count the time that the machine sleeps, so it is kept short.
+        let left = is_leased.then(lease_left).transpose()?;
+        let lease_check = left.map(|left| Instant::now() + left.min(Duration::from_secs(1)));
+        let ready = readable(sockets, until.into_iter().chain(lease_check).min())?;
         if ready[0] {
             let _notices = self.exits.read(&mut [0; 256])?;
         }
@@ -126,6 +143,7 @@ impl<'a> Watch<'a> {
                 }
                 if request == [wire::KILL] { Event::Kill } else { Event::Interrupt }
             }
+            _ if is_leased && lease_left()?.is_zero() => Event::Interrupt,
             _ if self.progress.alarm.is_some_and(|alarm| alarm <= now) => Event::Alarm,
             _ => return Ok(None),
         };

@@ -1,6 +1,6 @@
 //! The keys of `cofferdam.yaml`.
 
-use super::Shape::{self, Either, Flag, Map, OneOf, Record, Text};
+use super::Shape::{self, Count, Either, Flag, Map, OneOf, Record, Text};
 use super::common::{NAMES, SECONDS};
 use super::{Key, key, required};
 
@@ -21,15 +21,35 @@ const ACCESS: Key = key("access", Map(&GRANT)).about("Grants, by provisioner");
 const SET_ENV: Key = key("set_env", Map(&Text)).about("Environment variables for the tools");
 const STATE: Key = key("state", OneOf(&["local"])).about("Local state may be created under CI");
 
+const RETRY: Key = key(
+    "retry",
+    Record(&[
+        required("attempts", Count(1, 100)).about("How often to try in all"),
+        key("delay", Count(0, 3600)).about("Seconds before the second try; it then doubles"),
+        key("on", NAMES).about("Regular expressions, one of which the error must match"),
+    ]),
+)
+.about("Try a failed stage again");
+const LEDGER: Key =
+    key("ledger", Text).about("Where the team's ledger is: `s3://`, `gs://`, `az://` or a folder");
+
 const STAGE: Shape = Record(&[
     TOOLS,
+    RETRY,
     key("access", GRANT).about("What this stage's tools may reach"),
     SET_ENV,
     STATE,
     key("always", Flag).about("Run it even after a failure or an interrupt"),
 ]);
-const DEPLOYMENT: Shape =
-    Record(&[TOOLS, ACCESS, SET_ENV, STATE, key("stages", Map(&STAGE)).about("Settings by stage")]);
+const DEPLOYMENT: Shape = Record(&[
+    TOOLS,
+    ACCESS,
+    SET_ENV,
+    STATE,
+    RETRY,
+    key("protect", Flag).about("No command may destroy it"),
+    key("stages", Map(&STAGE)).about("Settings by stage"),
+]);
 
 const STDIN: Key =
     key("stdin", Either(&[Text, Map(&Text)])).about("Its input; a map is sent as JSON");
@@ -74,6 +94,8 @@ pub const SETTINGS: Shape = Record(&[
     TOOLS,
     ACCESS,
     STATE,
+    RETRY,
+    LEDGER,
     key("deployments", Map(&DEPLOYMENT)).about("Settings by deployment"),
     key("deployers", Map(&DEPLOYER)).about("Third parties' deployers, by name"),
     key("stores", Map(&STORE)).about("Stores that are a command, by name"),
@@ -90,6 +112,7 @@ pub const LIMITS: Shape = Record(&[
     key("read", NAMES),
     key("write", NAMES),
     NETWORK,
+    LEDGER,
     key("stores", Map(&Either(&[STORE, OneOf(&["shipped"])]))).about("Stores that are a command"),
     key("deployers", NAMES).about("Built-in names, digests, and the files of signers' keys"),
     key("policy", NAMES).about("Files and folders of policies"),

@@ -62,7 +62,12 @@ impl Surroundings for Around<'_> {
 
 impl Broker {
     pub fn program(&self, tool: &str) -> Decision<Program> {
-        self.grant.program(&self.host, &self.deployer.manifest, &self.settings, tool)
+        let candidates = self.deployer.manifest.tools.get(tool);
+        let mut candidates = candidates
+            .ok_or_else(|| Error::denied(format!("`{tool}` is not in the manifest's `tools`")))?
+            .clone();
+        candidates.retain(|it| self.held.required.get(tool).is_none_or(|required| required == it));
+        self.grant.program(&self.host, &self.settings, tool, candidates)
     }
 
     /// The mirrored source, in which commands start unless they say otherwise.

@@ -26,14 +26,19 @@ impl Broker {
             .sum();
         let decision =
             if bytes <= MEMO_BYTES { Ok(()) } else { Err(Error::denied("a memo holds 64 KiB")) };
-        Ok(self.record(capability, &key, decision)?.map(|()| self.memo = changed))
+        Ok(self.record(capability, &key, decision)?.map(|()| {
+            if self.deployer.manifest.cacheable.contains(&self.step.step) {
+                self.held.noted.copy_entry(&changed, &key);
+            }
+            self.memo = changed;
+        }))
     }
 }
 
 impl memo::Host for Broker {
     fn get(&mut self, key: String) -> wasmtime::Result<Option<String>> {
         self.record("memo.get", &key, Ok(()))?.ok();
-        Ok(self.memo.texts.get(&key).cloned())
+        Ok(self.memo.text(&key, self.host.key).cloned())
     }
 
     fn set(&mut self, key: String, text: Option<String>) -> Answer<()> {

@@ -10,6 +10,7 @@ mod memo;
 mod observed;
 mod process;
 mod secrets;
+mod state;
 mod view;
 
 use std::cell::Cell;
@@ -32,7 +33,7 @@ use crate::grant::Grant;
 use crate::inputs::Inputs;
 use crate::outputs::Masking;
 use crate::sources::{Source, Sources};
-use crate::{Deployer, Event, Host, Journal, Memo, quotas};
+use crate::{Deployer, Event, Host, Journal, Knowledge, Memo, StateSummary, quotas};
 
 /// The host's side of one instance.
 pub struct Broker {
@@ -54,6 +55,8 @@ pub struct Broker {
     pub stage_folder: PathBuf,
     pub state_folder: PathBuf,
     pub memo: Memo,
+    pub knowledge: Knowledge,
+    pub lock_timeout: Duration,
     pub step: Current,
     pub held: Held,
     pub store_limits: StoreLimits,
@@ -73,6 +76,12 @@ pub struct Held {
     /// The paths that the build put in the stage's folder.
     pub placed: BTreeSet<String>,
     pub written_bytes: usize,
+    /// The program that the deployer requires, by tool.
+    pub required: BTreeMap<String, String>,
+    /// What it has reported since the engine last asked.
+    pub found_state: Option<StateSummary>,
+    /// What its cacheable steps have put in the memo.
+    pub noted: Memo,
     /// If the deployer asks for one.
     pub cache: Option<PathBuf>,
     /// The inputs that it has read, which the stage is thus made from.

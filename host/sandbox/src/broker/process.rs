@@ -195,6 +195,25 @@ impl process::Host for Broker {
         self.record("process.find", &tool, self.program(&tool).map(drop))
     }
 
+    fn choose(&mut self, tool: String, required: Option<String>) -> Answer<String> {
+        let programs = self.deployer.manifest.tools.get(&tool);
+        let decision = match required {
+            Some(required) if !programs.is_some_and(|all| all.contains(&required)) => {
+                Err(Error::denied(format!("`{required}` is not in the manifest's `tools`")))
+            }
+            // Policy judges the programs once this step has ended.
+            Some(_) if self.step.step != cofferdam_model::Step::ValidateWorkspace => {
+                Err(Error::denied("a program can be required only in `validate_workspace`"))
+            }
+            required => {
+                self.held.required.extend(required.map(|it| (tool.clone(), it)));
+                self.program(&tool)
+                    .map(|it| it.path.file_name().unwrap_or_default().display().to_string())
+            }
+        };
+        self.record("process.choose", &tool, decision)
+    }
+
     fn check_export(&mut self, pointer: String) -> Answer<()> {
         self.record("process.check_export", &pointer, self.export(&pointer).map(drop))
     }

@@ -124,7 +124,7 @@ impl Broker {
             json.into(),
             Plain::map(secrets.into_iter().map(|(at, it)| (at, it.into()))),
         ]);
-        Ok(self.host.digest(&whole.widen()))
+        Ok(self.host.key.digest(&whole.widen()))
     }
 }
 

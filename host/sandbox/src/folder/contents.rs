@@ -36,6 +36,9 @@ pub struct Cached {
     pub made_from: MadeFrom,
     /// Some of what they left, all of which must still be there.
     pub left: BTreeSet<String>,
+    /// What they put in the memo, which another checkout's run may since have changed.
+    #[serde(default)]
+    pub noted: crate::Memo,
 }
 
 impl Contents {

@@ -51,9 +51,16 @@ pub fn hash_of(path: &Path) -> io::Result<blake3::Hash> {
     Ok(blake3::Hasher::new().update_reader(fs_err::File::open(path)?)?.finalize())
 }
 
-/// Writes one of our own files whole or not at all, readable by its owner alone.
+/// Writes one of our own files whole or not at all, readable by its owner alone. Once this has
+/// returned, the file outlasts a power cut.
 pub fn replace_file(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    replace_with(path, |mut file| file.write_all(bytes).and_then(|()| file.sync_data()))
+    replace_with(path, |mut file| file.write_all(bytes).and_then(|()| file.sync_data()))?;
+    sync_folder_of(path)
+}
+
+/// Makes a file's new name last.
+pub fn sync_folder_of(path: &Path) -> io::Result<()> {
+    fs_err::File::open(path.parent().unwrap_or(path))?.sync_all()
 }
 
 pub fn replace_with(path: &Path, fill: impl FnOnce(&File) -> io::Result<()>) -> io::Result<()> {

@@ -18,7 +18,7 @@ use cap_std::fs::{
 use cofferdam_exec::Stamp;
 
 pub use contents::Cached;
-pub use file::{PlacedFile, hash_of, replace_file, replace_with};
+pub use file::{PlacedFile, hash_of, replace_file, replace_with, sync_folder_of};
 pub use kept::{Audience, Kept};
 
 use crate::manifest::Patterns;

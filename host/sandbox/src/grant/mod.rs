@@ -254,14 +254,10 @@ impl Grant {
     pub fn program(
         &self,
         host: &Host,
-        manifest: &Manifest,
         settings: &StageSettings,
         tool: &str,
+        mut candidates: Vec<String>,
     ) -> Decision<Program> {
-        let candidates = manifest.tools.get(tool);
-        let candidates = candidates
-            .ok_or_else(|| Error::denied(format!("`{tool}` is not in the manifest's `tools`")))?;
-        let mut candidates = candidates.clone();
         let mut search_path = self.search_path();
         if let Some(limits) = host.limits.as_ref() {
             let first = candidates.first().cloned().unwrap_or_default();

@@ -1,6 +1,6 @@
 //! Ties a deployer to a stage: works out what it is granted, and gives it a broker.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
@@ -10,7 +10,6 @@ use cofferdam_model::{
     Beyond, Deployment, Diagnostics, Node, NodeKind, Secret, Stage, StageSettings, Step, Value,
 };
 use cofferdam_value::pointer;
-use serde::{Deserialize, Serialize};
 use wasmtime::StoreLimitsBuilder;
 
 use crate::broker::{Broker, Current, Held};
@@ -20,7 +19,8 @@ use crate::inputs::{Inputs, Upstream};
 use crate::manifest::ProjectReach;
 use crate::sources::{Exceptions, Sources};
 use crate::{
-    Deployer, Fetched, Host, Journal, Outputs, StepError, Trust, copies, quotas, settings,
+    Deployer, Fetched, Host, Journal, Knowledge, Memo, Outputs, StepError, Trust, copies, quotas,
+    settings,
 };
 
 pub struct Binding {
@@ -33,6 +33,11 @@ pub struct Binding {
     pub fetched: Arc<Fetched>,
     pub upstream: Vec<Arc<Outputs>>,
     pub memo: Memo,
+    pub knowledge: Knowledge,
+    /// The deployment and stage under whose names it was first deployed, if those were others.
+    pub owner: Option<(String, String)>,
+    /// How long a tool may wait for its own lock.
+    pub lock_timeout: Duration,
     pub journal: Arc<dyn Journal>,
     /// What the operator asked for, such as `plan`.
     pub command: &'static str,
@@ -48,12 +53,6 @@ pub struct Binding {
     pub turn_began: Option<SystemTime>,
     /// The project's files that are not as a reviewed plan found them. No tool may read them.
     pub unreviewed: Arc<BTreeSet<String>>,
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Memo {
-    pub(crate) texts: BTreeMap<String, String>,
-    pub(crate) hashes: BTreeMap<String, String>,
 }
 
 impl Deployer {
@@ -108,6 +107,9 @@ impl Binding {
             fetched: Arc::default(),
             upstream: Vec::new(),
             memo: Memo::default(),
+            knowledge: Knowledge::Nothing,
+            owner: None,
+            lock_timeout: Duration::ZERO,
             journal,
             command: "validate",
             is_ahead: false,
@@ -126,18 +128,7 @@ impl Binding {
         let granted_secrets = deployer.granted_secrets(deployment, stage, operator);
         let withheld = deployment.secrets.keys().filter(|name| !granted_secrets.contains(*name));
         let siblings = deployment.stages.iter().filter(|other| other.deployer == stage.deployer);
-        let has_had_turn =
-            |stage: &str| self.upstream.iter().any(|it| it.stage == stage && !it.may_give_more);
-        let mut left_upstream = BTreeSet::new();
-        for layer in layers.iter().filter(|it| it.is_shown && has_had_turn(&it.stage)) {
-            let kept = Kept::open(&host.layout.kept(&deployment.name, &layer.stage));
-            let files = kept
-                .iter()
-                .flat_map(Kept::files)
-                .filter(|(_, file)| file.starts_with(&layer.folder));
-            left_upstream
-                .extend(files.filter(|(_, file)| !file.is_dir()).map(|(path, _)| path.clone()));
-        }
+        let owner = self.owner.clone().unwrap_or((deployment.name.clone(), stage.name.clone()));
         let run = Value::map([
             ("command", self.command.into()),
             ("is_ahead", self.is_ahead.into()),
@@ -150,8 +141,10 @@ impl Binding {
                 "state_folder",
                 path(host.layout.tool_state(&deployment.name, deployer.state_owner(stage))),
             ),
-            ("left_upstream", left_upstream.into_iter().map(Value::from).collect()),
+            ("left_upstream", self.left_upstream(layers).into_iter().map(Value::from).collect()),
             ("credentials", grant.steering_credentials().map(|(name, _)| name.as_str()).collect()),
+            ("lock_timeout", self.lock_timeout.as_secs().into()),
+            ("owner", Value::map([("deployment", owner.0.into()), ("stage", owner.1.into())])),
             ("stages", (siblings.count() as u64).into()),
             ("withheld_secrets", withheld.map(String::as_str).collect()),
         ]);
@@ -201,6 +194,22 @@ impl Binding {
             self.journal.say(crate::Level::Warning, &format!("{}; {hint}", refusal.message));
         }
         limits.is_none()
+    }
+
+    /// The files that earlier stages, which have had their turn, wrote in their own folders.
+    fn left_upstream(&self, layers: &[Layer]) -> BTreeSet<String> {
+        let has_had_turn =
+            |stage: &str| self.upstream.iter().any(|it| it.stage == stage && !it.may_give_more);
+        let mut left = BTreeSet::new();
+        for layer in layers.iter().filter(|it| it.is_shown && has_had_turn(&it.stage)) {
+            let kept = Kept::open(&self.host.layout.kept(&self.deployment.name, &layer.stage));
+            let files = kept
+                .iter()
+                .flat_map(Kept::files)
+                .filter(|(_, file)| file.starts_with(&layer.folder));
+            left.extend(files.filter(|(_, file)| !file.is_dir()).map(|(path, _)| path.clone()));
+        }
+        left
     }
 
     /// Like outputs that nobody asks for, files pass only between built-in deployers.
@@ -306,6 +315,8 @@ impl Binding {
             grant,
             inputs,
             memo: self.memo,
+            knowledge: self.knowledge,
+            lock_timeout: self.lock_timeout,
             step: Current::new(Step::ValidateWorkspace, Duration::from_secs(60)),
             held,
             wasi: crate::wasi::Wasi::empty(),

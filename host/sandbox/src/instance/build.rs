@@ -26,6 +26,7 @@ impl Instance {
         );
 
         fs_err::create_dir_all(&broker.state_folder)?;
+        broker.rescue_state()?;
         broker.clear_after_other_deployer()?;
         let (mut folder, mut kept) =
             (StageFolder::open(&broker.stage_folder)?, Kept::open(&broker.kept_folder())?);

@@ -13,7 +13,7 @@ impl Instance {
     /// used the files that it read then.
     pub fn use_cached(&mut self, step: Step) -> bool {
         let (broker, Some((folder, _))) = (self.store.data(), &self.built) else { return false };
-        let Some(Cached { steps, made_from, left }) = folder.cached() else { return false };
+        let Some(Cached { steps, made_from, left, noted }) = folder.cached() else { return false };
         let holds = steps.contains(&step)
             && broker.held.cache.as_ref().is_none_or(|cache| cache.exists())
             && left.iter().all(|path| folder.has(path))
@@ -21,8 +21,12 @@ impl Instance {
                 .now(self, Purpose::Setup, broker.host.key)
                 .changes_since(made_from)
                 .is_empty();
-        let parts: Vec<_> = made_from.parts().filter(|_| holds).cloned().collect();
-        parts.into_iter().for_each(|part| self.store.data_mut().note_part(part));
+        if holds {
+            let broker = self.store.data_mut();
+            made_from.parts().for_each(|part| broker.note_part(part.clone()));
+            broker.memo.extend(noted);
+            broker.held.noted.extend(noted);
+        }
         holds
     }
 
@@ -33,8 +37,8 @@ impl Instance {
         steps.retain(|step| broker.deployer.manifest.cacheable.contains(step));
         let made_from = (!steps.is_empty())
             .then(|| MadeFrom::of(self.used(), self, Purpose::Setup, broker.host.key));
-        let left = std::mem::take(&mut self.downloaded);
-        let cached = made_from.map(|made_from| Cached { steps, made_from, left });
+        let (left, noted) = (std::mem::take(&mut self.downloaded), broker.held.noted.clone());
+        let cached = made_from.map(|made_from| Cached { steps, made_from, left, noted });
         self.built.as_mut().map_or(Ok(()), |(folder, _)| folder.set_cached(cached))
     }
 

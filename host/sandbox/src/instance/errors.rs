@@ -29,7 +29,7 @@ impl Broker {
                 awaited => StepError::Waiting(awaited),
             },
             Error::Cancelled if self.host.runner.is_interrupted() => StepError::Cancelled,
-            Error::Cancelled => self.failed("the deployer gave up"),
+            Error::Cancelled => self.failed("it was stopped before it had finished"),
             Error::TimedOut => {
                 self.show_quiet_output();
                 let hint =

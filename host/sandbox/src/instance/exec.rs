@@ -44,6 +44,7 @@ impl Instance {
                     }
                 }
                 Ok(Ok(Executed {
+                    has_recovered: executed.code == 0 && broker.note_recovery()?,
                     code: executed.code,
                     printed: broker.host.masker.mask(&executed.printed),
                 }))

@@ -7,14 +7,18 @@ use cofferdam_model::{Node, Step, Value};
 use cofferdam_value::pointer;
 use serde_json::json;
 
-use super::file_facts::identity;
 use super::{Instance, Stepped};
 use crate::bindings::Error;
 use crate::{Fact, Facts, Part, Purpose, Whole, Written};
 
 /// The command and its moment are not among a stage's inputs: `plan` and `deploy` prepare alike.
-const OF_THE_MOMENT: [&str; 4] =
-    ["/run/command", "/run/is_ahead", "/run/is_relied_on", "/run/has_former_names"];
+const OF_THE_MOMENT: [&str; 5] = [
+    "/run/command",
+    "/run/is_ahead",
+    "/run/is_relied_on",
+    "/run/has_former_names",
+    "/run/lock_timeout",
+];
 
 /// All that a hook or a health check could be told.
 const VISIBLE: [&str; 7] =
@@ -54,12 +58,31 @@ impl Facts for Instance {
 
     fn used(&self) -> Vec<Part> {
         let broker = self.store.data();
-        let inputs =
-            broker.held.inputs_read.iter().filter(|it| !OF_THE_MOMENT.contains(&it.as_str()));
+        // Of the whole environment, the variables that steer the tools count by themselves.
+        let counts = |it: &&String| !OF_THE_MOMENT.contains(&it.as_str()) && *it != "/environment";
+        let inputs = broker.held.inputs_read.iter().filter(counts);
         inputs.cloned().map(Part::Input).chain(broker.observed_parts()).collect()
     }
 
     fn fact(&self, part: &Part, purpose: Purpose) -> Fact {
+        let host = &self.store.data().host;
+        match self.fact_here(part, purpose) {
+            // Where the checkout lies is no change.
+            Fact::Known(text) if purpose == Purpose::Deploy && host.key.is_shared() => {
+                let root = json!(host.layout.root.to_string_lossy()).to_string();
+                let is_input = matches!(part, Part::Input(_));
+                let text =
+                    if is_input { text.replace(root.trim_end_matches('"'), "\".") } else { text };
+                Fact::Known(text)
+                    .secret_if(|text| part.path().is_none() && host.masker.reveals(text))
+            }
+            other => other,
+        }
+    }
+}
+
+impl Instance {
+    fn fact_here(&self, part: &Part, purpose: Purpose) -> Fact {
         let broker = self.store.data();
         let (grant, inputs) = (&broker.grant, &broker.inputs);
         let since = if purpose == Purpose::Setup { self.created } else { self.turn_began };
@@ -100,9 +123,7 @@ impl Facts for Instance {
         };
         Fact::Known(json.to_string())
     }
-}
 
-impl Instance {
     /// Whether its plan has every value that it will apply, so that a review need bind no input.
     pub fn plans_every_value(&self) -> bool {
         self.store.data().deployer.manifest.supports(Step::ShowPlan)
@@ -116,12 +137,13 @@ impl Instance {
             Err(Error::NotYetKnown) => Fact::Unknown,
             Err(_) => {
                 let keys = inputs.keys(pointer).unwrap_or_default();
+                let facts = Vec::from_iter(
+                    keys.iter().map(|key| self.input_fact(&pointer::child(pointer, key))),
+                );
                 let members =
-                    keys.iter().map(|key| match self.input_fact(&pointer::child(pointer, key)) {
-                        Fact::Known(fact) => Some(format!("{key}={fact};")),
-                        Fact::Unknown => None,
-                    });
-                members.collect::<Option<_>>().map_or(Fact::Unknown, Fact::Known)
+                    keys.iter().zip(&facts).map(|(key, it)| Some(format!("{key}={};", it.text()?)));
+                let all = members.collect::<Option<_>>().map_or(Fact::Unknown, Fact::Known);
+                all.secret_if(|_| facts.iter().any(|it| matches!(it, Fact::Secret(_))))
             }
         }
     }
@@ -158,7 +180,7 @@ impl Instance {
             .manifest
             .tools
             .keys()
-            .filter_map(|tool| identity(&broker.program(tool).ok()?.path));
+            .filter_map(|tool| broker.host.identity_of(&broker.program(tool).ok()?.path));
         tools.collect()
     }
 }

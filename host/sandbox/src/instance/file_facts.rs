@@ -9,22 +9,15 @@ use std::path::Path;
 use std::time::{Duration, SystemTime};
 
 use cofferdam_exec::Use;
-use serde_json::{Value as Json, json};
+use serde_json::Value as Json;
 
 use crate::broker::Broker;
 use crate::folder::hash_of;
-use crate::sources::{Extent, Left, child, is_plain, left_at, walk};
+use crate::sources::{Extent, Left, child, is_ignored, is_plain, left_at, walk};
 use crate::{Fact, Purpose};
 
 fn changed_at(found: &Metadata) -> SystemTime {
     SystemTime::UNIX_EPOCH + Duration::new(found.ctime().max(0) as u64, found.ctime_nsec() as u32)
-}
-
-/// Which file a program is, which stands for its version without starting it.
-pub(super) fn identity(program: &Path) -> Option<Json> {
-    let path = program.canonicalize().ok()?;
-    let file = path.metadata().ok()?;
-    Some(json!([path.to_string_lossy(), file.len(), file.mtime(), file.mtime_nsec()]))
 }
 
 impl Broker {
@@ -95,21 +88,29 @@ impl Broker {
             Fact::Unknown
         } else {
             fact.unwrap_or(Fact::Unknown)
+                .secret_if(|_| how == Use::Read && self.is_private(path, &origin))
         }
+    }
+
+    /// Whether a file is one that git does not show the team, and so may well hold a secret.
+    fn is_private(&self, path: &str, origin: &Path) -> bool {
+        let root = &self.host.layout.root;
+        self.host.key.is_shared()
+            && origin.is_file()
+            && (!is_plain(path) || is_ignored(root, origin))
     }
 
     pub(super) fn outside_fact(&self, name: &str, how: Use, since: SystemTime) -> Fact {
         let facts = self.grant.outside.find(name).map(|path| {
-            match self.file_fact(path.to_str()?, how, Purpose::Deploy, since) {
-                Fact::Known(fact) => Some(fact),
-                Fact::Unknown => None,
-            }
+            self.file_fact(path.to_str()?, how, Purpose::Deploy, since).text().map(str::to_owned)
         });
-        facts.collect::<Option<_>>().map_or(Fact::Unknown, Fact::Known)
+        let all = facts.collect::<Option<_>>().map_or(Fact::Unknown, Fact::Known);
+        all.secret_if(|_| how == Use::Read)
     }
 
     pub(super) fn program_fact(&self, name: &str) -> Option<Json> {
-        std::env::split_paths(self.grant.search_path()).find_map(|it| identity(&it.join(name)))
+        std::env::split_paths(self.grant.search_path())
+            .find_map(|it| self.host.identity_of(&it.join(name)))
     }
 
     fn local_fact(&self, path: &str, origin: &Path, how: Use) -> io::Result<Fact> {
@@ -136,7 +137,8 @@ impl Broker {
             Err(_) => "absent".to_owned(),
             Ok(found) if found.is_dir() => "folder".to_owned(),
             Ok(found) if how == Use::Read && found.is_file() => {
-                format!("{:o} {}", found.mode(), hash_of(origin)?)
+                // Checkouts differ in who else may write.
+                format!("{:o} {}", found.mode() & !0o022, hash_of(origin)?)
             }
             Ok(_) => "file".to_owned(),
         };

@@ -10,6 +10,7 @@ mod facts;
 mod file_facts;
 mod propose;
 mod reach;
+mod stranded;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::{Duration, SystemTime};
@@ -20,17 +21,18 @@ use cofferdam_value::Plain;
 use indexmap::IndexMap;
 use wasmtime::{Store, UpdateDeadline};
 
-pub use binding::{Binding, Memo};
+pub use binding::Binding;
 pub use examine::Tool;
 pub use propose::{Proposal, ProposedModule};
+pub use stranded::Stranded;
 
 use crate::bindings::{self, Decision, Error, steps as wit};
 use crate::broker::{Broker, Current};
 use crate::folder::StageFolder;
 use crate::sources::{Source, require_plain};
 use crate::{
-    Action, Change, Effect, Footprint, Plan, State, StateHome, StepError, Verdict, copies, outputs,
-    quotas,
+    Action, Change, Effect, Footprint, Memo, Plan, State, StateHome, StateSummary, StepError,
+    Verdict, copies, outputs, quotas,
 };
 
 pub struct Instance {
@@ -87,6 +89,11 @@ impl Instance {
         &self.store.data().memo
     }
 
+    /// What the deployer has reported of the stage's state since this was last called.
+    pub fn found_state(&mut self) -> Option<StateSummary> {
+        self.store.data_mut().held.found_state.take()
+    }
+
     /// Runs one step. `convert` takes its result out of the guest's types, and may still refuse it.
     fn call<R, T>(
         &mut self,
@@ -98,7 +105,8 @@ impl Instance {
         let timeouts = &broker.inputs.stage().timeouts;
         let chosen =
             timeouts.get(&step).or(timeouts.get(&Step::Plan).filter(|_| step == Step::PlanDestroy));
-        broker.step = Current::new(step, chosen.copied().unwrap_or(default_limit(step)));
+        let limit = chosen.copied().unwrap_or(default_limit(step) + broker.lock_timeout);
+        broker.step = Current::new(step, limit);
         broker.inputs.upstream.begin_step();
 
         let returned = call(self.guest.cofferdam_deployer_steps(), &mut self.store);

@@ -99,7 +99,7 @@ impl Instance {
                     .map(|(_, text)| text),
             );
         }
-        texts.iter().flat_map(|text| Trace::all_of(text, &host.key.0)).collect()
+        texts.iter().flat_map(|text| Trace::all_of(text, &host.key.secret)).collect()
     }
 
     /// Of the hosts that its tools asked for last time, those that its list should have.

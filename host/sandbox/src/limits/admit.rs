@@ -26,6 +26,13 @@ impl Limits {
                 Diagnostic::error(format!("running `{name}` unconfined is beyond the limits"));
             refusals.push(error.at(deployer.place));
         }
+        if let Some((address, place)) =
+            settings.ledger().filter(|(it, _)| self.file.ledger() != Some(it))
+        {
+            refusals.push(
+                self.refusal(&format!("the ledger `{address}`"), "ledger", &address).at(&place),
+            );
+        }
         for (path, place) in settings.policy() {
             refusals.extend(self.refuse_file(&path, &place));
         }

@@ -2,6 +2,7 @@
 //!
 //! The setup cache, `--changed`, `--changed-since`, `--resume` and a reviewed plan all compare these.
 
+mod key;
 mod part;
 #[cfg(test)]
 mod tests;
@@ -12,32 +13,16 @@ use std::collections::BTreeMap;
 use cofferdam_model::{Secret, Value};
 use serde::{Deserialize, Serialize};
 
+pub use key::Key;
 pub use part::{Part, Whole};
 pub use written::Written;
-
-/// Keys every stored hash, so that one cannot be used to test guesses at a secret.
-#[derive(Clone, Copy)]
-pub struct Key(pub [u8; 32]);
-
-impl Key {
-    /// For work that stores no hash. None that it makes can pass for a stored one.
-    pub fn random() -> Self {
-        let mut key = [0; 32];
-        getrandom::fill(&mut key).expect("the system gives random bytes, as for every hash map");
-        Self(key)
-    }
-
-    pub fn hash(self, text: &str) -> String {
-        blake3::keyed_hash(&self.0, text.as_bytes()).to_hex()[..32].to_owned()
-    }
-}
 
 /// Each purpose picks its own parts.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Purpose {
     /// Whether `setup` and `check` need run again.
     Setup,
-    /// Whether the stage need be deployed again from this folder.
+    /// Whether the stage need be deployed again.
     Deploy,
     /// Whether it is as it was reviewed. Every checkout must come to the same hashes.
     Review,
@@ -48,13 +33,29 @@ pub enum Purpose {
 pub enum Fact {
     /// In a spelling that is the same in every release.
     Known(String),
+    /// The same, where that may give a secret away.
+    Secret(String),
     /// It waits for another stage, or changed while it was in use.
     Unknown,
 }
 
 impl Fact {
     pub fn of(value: &Value) -> Self {
-        Self::Known(Secret::expose_all(value).to_json())
+        Self::Known(Secret::expose_all(value).to_json()).secret_if(|_| value.has_secret())
+    }
+
+    pub fn secret_if(self, is_secret: impl FnOnce(&str) -> bool) -> Self {
+        match self {
+            Self::Known(text) if is_secret(&text) => Self::Secret(text),
+            other => other,
+        }
+    }
+
+    pub fn text(&self) -> Option<&str> {
+        match self {
+            Self::Known(text) | Self::Secret(text) => Some(text),
+            Self::Unknown => None,
+        }
     }
 }
 
@@ -84,9 +85,11 @@ impl MadeFrom {
         let mut all: BTreeMap<_, _> =
             facts.standing(purpose).into_iter().chain(parts).map(|part| (part, None)).collect();
         for (part, hash) in &mut all {
-            if let Fact::Known(text) = facts.fact(part, purpose) {
-                *hash = Some(key.hash(&text));
-            }
+            *hash = match facts.fact(part, purpose) {
+                Fact::Known(text) => Some(key.hash_openly(&text)),
+                Fact::Secret(text) => Some(key.hash(&text)),
+                Fact::Unknown => None,
+            };
         }
         Self(all)
     }
@@ -98,6 +101,10 @@ impl MadeFrom {
 
     pub fn parts(&self) -> impl Iterator<Item = &Part> {
         self.0.keys()
+    }
+
+    pub fn knows(&self, part: &Part) -> bool {
+        self.0.get(part).is_some_and(Option::is_some)
     }
 
     pub fn is_empty(&self) -> bool {

@@ -2,7 +2,7 @@ use cofferdam_exec::Use;
 
 use super::*;
 
-const KEY: Key = Key([1; 32]);
+const KEY: Key = Key::new([1; 32]);
 
 /// Each part as it is stored, with its fact. `?` is unknown, and the `variable` ones stand.
 struct Table(&'static [(&'static str, &'static str)]);

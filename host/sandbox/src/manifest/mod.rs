@@ -55,6 +55,10 @@ pub struct Manifest {
     /// Names of the tool's state files, which are never mirrored or read.
     #[serde(default)]
     pub state: Patterns,
+    pub stranded: Option<StrandedState>,
+    /// The starts of the arguments with which `exec` destroys nothing, such as `state list`.
+    #[serde(default)]
+    pub destroys_nothing: Vec<String>,
     /// Names of other files and folders that are not mirrored.
     #[serde(default)]
     pub ignore: Patterns,
@@ -74,6 +78,16 @@ pub struct Manifest {
     pub tools: IndexMap<String, Vec<String>>,
     #[serde(default)]
     pub commands: IndexMap<String, Command>,
+}
+
+/// Where the tool leaves state that it could not save.
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct StrandedState {
+    /// In the mirrored source.
+    pub file: String,
+    /// The arguments for `exec` that, followed by the file, put it in its place.
+    pub recover: Vec<String>,
 }
 
 #[derive(Debug, Default, Deserialize)]
@@ -148,6 +162,15 @@ impl Manifest {
         in_step.flat_map(Command::holes).any(|(_, kind)| kind == HoleKind::Argument)
     }
 
+    /// Whether `exec` might destroy something with these arguments.
+    pub fn may_destroy(&self, arguments: &[String]) -> bool {
+        let is_start = |start: &String| {
+            let mut given = arguments.iter();
+            start.split(' ').all(|word| given.next().is_some_and(|it| it == word))
+        };
+        !self.destroys_nothing.iter().any(is_start)
+    }
+
     fn check(&self) -> anyhow::Result<()> {
         ensure!(
             self.format == FORMAT,
@@ -156,7 +179,8 @@ impl Manifest {
         );
         let programs = self.tools.values().flatten();
         let names = self.fixed.keys().chain(self.tools.keys()).chain(self.commands.keys());
-        for name in names.chain(programs).chain([&self.name]) {
+        let stranded = self.stranded.iter().flat_map(|it| it.recover.iter().chain([&it.file]));
+        for name in names.chain(programs).chain(stranded).chain([&self.name]) {
             ensure!(is_name(name), "{name:?} is not a name: use letters, digits, `_`, `.` and `-`");
         }
         let is_version = |it: &String| it.len() <= 64 && is_name(&it.replace('+', "."));
@@ -170,6 +194,10 @@ impl Manifest {
                 "{name:?} is not a file's name"
             );
         }
+        ensure!(
+            self.stranded.iter().all(|it| self.state.matches(std::ffi::OsStr::new(&it.file))),
+            "its stranded file is not among its `state`"
+        );
         for step in &self.cacheable {
             ensure!([Step::Setup, Step::Check].contains(step), "`{step}` cannot be cached");
         }

@@ -29,3 +29,9 @@ impl Ignored {
         verdicts.find(|verdict| !verdict.is_none()).is_some_and(|verdict| verdict.is_ignore())
     }
 }
+
+/// Whether git ignores the file, or a folder above it.
+pub fn is_ignored(root: &Path, file: &Path) -> bool {
+    let mut way = file.ancestors().take_while(|it| *it != root && it.starts_with(root));
+    way.any(|it| Ignored::in_folder(root, it.parent().unwrap_or(root)).covers(it, it != file))
+}

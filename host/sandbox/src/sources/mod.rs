@@ -13,6 +13,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use ignored::Ignored;
+pub use ignored::is_ignored;
 pub use layers::{Left, left_at};
 pub use private::{Exceptions, Private, PrivateFiles};
 pub use walk::{Extent, StateFiles, walk};

@@ -70,7 +70,8 @@ pub fn bring_in(
     let mut adopted = None;
     if stage.has_unmanaged_state {
         let engine = engine.with_project(Project::open(root)?);
-        let done = engine.adopt_state(engine.load(Some(&name))?, &name, None);
+        let done =
+            engine.adopt_state(engine.load(Some(&name))?, &name, cofferdam_engine::Adoption::Found);
         let done = done.inspect_err(|_| session.terminal.note(&printable(&text)))?;
         text += &format!("{done}; the tool, run by hand, no longer sees that state\n");
         adopted = Some(done);

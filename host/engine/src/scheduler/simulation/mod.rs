@@ -1,5 +1,6 @@
-//! A shortcut changes nothing but the time: seeded sequences of edits, failures, interrupts and
-//! fresh checkouts, against the real selection, scheduler and turns, with a stand-in for the tools.
+//! A shortcut changes nothing but the time, and nothing is forgotten: seeded sequences of edits, failures,
+//! interrupts, crashes, lost state and other checkouts, against the real selection, scheduler, turns and
+//! ledger, with a stand-in for the tools.
 
 mod stand_in;
 mod world;
@@ -10,11 +11,11 @@ use cofferdam_model::Hook;
 use parking_lot::Mutex;
 
 use super::{Entry, History, Narrowing, Results, Schedule};
-use crate::ledger::Ledger;
+use crate::ledger::Progress;
 use crate::select::{Candidate, select};
 use crate::stage::{Home, Services};
 use crate::{Goal, Outcome, Status};
-use stand_in::StandIn;
+use stand_in::{DEPLOYMENT, StandIn};
 use world::{Dice, Files, World};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -37,8 +38,7 @@ struct Sequence {
 impl Sequence {
     fn run(&mut self, goal: Goal, way: Way) -> Results {
         let (tools, outlines) = (&self.tools, &self.tools.outlines);
-        let records: Vec<_> =
-            outlines.iter().map(|it| tools.record("", &it.name).unwrap()).collect();
+        let records = tools.records();
         let candidates =
             outlines.iter().zip(&records).enumerate().map(|(index, (outline, record))| Candidate {
                 outline,
@@ -51,8 +51,7 @@ impl Sequence {
                 ),
             });
         let roles = select(goal, &Vec::from_iter(candidates));
-        let finished =
-            (goal == Goal::Deploy).then(|| tools.begin_deploy("", way == Way::Resume).unwrap());
+        let finished = (goal == Goal::Deploy).then(|| tools.begin_deploy(way == Way::Resume));
         let stages =
             outlines.iter().zip(roles).zip(records).map(|((outline, role), record)| Entry {
                 outline: outline.clone(),
@@ -77,7 +76,7 @@ impl Sequence {
             Way::Full | Way::Stage(_) => None,
         };
         let schedule = Schedule {
-            deployment: String::new(),
+            deployment: DEPLOYMENT.to_owned(),
             goal,
             stages: stages.collect(),
             hooks: Vec::new(),
@@ -111,7 +110,9 @@ impl Sequence {
         self.tools.expect_trouble((self.dice.below(3) == 0).then(|| Dice(self.dice.next())));
         let results = self.run(Goal::Deploy, way);
 
+        self.require_nothing_forgotten().map_err(|fault| format!("{way:?}: {fault}"))?;
         let world = self.tools.world();
+        let is_state_lost = world.machines.iter().any(|it| it.backup.is_some());
         let reports = plan.iter().flat_map(|plan| plan.stages.iter().enumerate());
         for (index, report) in reports.filter_map(|(index, it)| Some((index, it.report.as_ref()?)))
         {
@@ -126,7 +127,8 @@ impl Sequence {
         }
         self.is_at_reference = false;
         if results.stages.iter().any(|result| result.outcome != Outcome::Done) {
-            let is_excused = self.tools.has_had_trouble() || matches!(way, Way::Stage(_));
+            let is_excused =
+                self.tools.has_had_trouble() || is_state_lost || matches!(way, Way::Stage(_));
             return if is_excused { Ok(()) } else { Err(format!("{way:?} failed for no reason")) };
         }
         for index in (0..count).filter(|index| !matches!(way, Way::Stage(only) if only != *index)) {
@@ -142,12 +144,41 @@ impl Sequence {
         Ok(())
     }
 
+    fn require_nothing_forgotten(&self) -> Result<(), String> {
+        let records = self.tools.records();
+        for (index, (machine, record)) in
+            self.tools.world().machines.iter().zip(records).enumerate()
+        {
+            if machine.made > 1 {
+                return Err(format!("stage {index} was made a second time, from empty state"));
+            } else if self.tools.is_team && machine.resource.is_some() && !record.is_live() {
+                return Err(format!("stage {index} is deployed, and the ledger does not know"));
+            }
+        }
+        Ok(())
+    }
+
+    /// Loses the state of a stage that the ledger has as deployed, or else restores it.
+    fn lose_or_restore_state(&mut self) {
+        let index = self.dice.below(self.tools.outlines.len());
+        let is_deployed = self.tools.records()[index].progress == Some(Progress::Deployed);
+        let machine = &mut self.tools.world().machines[index];
+        if self.tools.outlines[index].deployer == "remote"
+            && (is_deployed || machine.backup.is_some())
+        {
+            std::mem::swap(&mut machine.state, &mut machine.backup);
+        }
+    }
+
     fn step(&mut self) -> Result<(), String> {
-        match self.dice.below(10) {
+        match self.dice.below(13) {
+            10 if self.tools.is_team => self.tools.return_to_checkout(&mut self.dice),
+            11 if self.tools.is_team => self.lose_or_restore_state(),
             0..4 => self.tools.world().edit(&mut self.dice),
             4 => {
                 self.tools.check_out_afresh();
-                self.reference = self.reference.take().filter(|_| self.is_at_reference);
+                self.reference =
+                    self.reference.take().filter(|_| self.is_at_reference || self.tools.is_team);
             }
             _ => return self.deploy(),
         }
@@ -160,7 +191,7 @@ fn simulate(seeds: std::ops::Range<u64>) {
         let mut dice = Dice(seed);
         let hooks = [Hook::StageBefore, Hook::ApplyAfter, Hook::StageAfter];
         let outlines = world::outlines(&mut dice, &hooks);
-        let tools = StandIn::new(World::new(&outlines), outlines);
+        let tools = StandIn::new(World::new(&outlines), outlines, seed % 2 == 1);
         let mut sequence = Sequence { tools, dice, reference: None, is_at_reference: false };
         if let Some((step, Err(fault))) =
             (0..16).map(|step| (step, sequence.step())).find(|(_, it)| it.is_err())
@@ -171,8 +202,8 @@ fn simulate(seeds: std::ops::Range<u64>) {
 }
 
 #[test]
-fn every_shortcut_ends_where_a_full_run_would() {
-    simulate(0..500);
+fn every_shortcut_ends_where_a_full_run_would_and_nothing_is_forgotten() {
+    simulate(0..1000);
 }
 
 #[test]

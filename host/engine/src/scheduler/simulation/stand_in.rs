@@ -1,41 +1,58 @@
-//! A stand-in for the deployers, their tools and the ledger, which acts on a [`World`].
+//! A stand-in for the deployers and their tools, which act on a [`World`]. The ledger is the real
+//! one of a team, in memory.
 
 use std::collections::{HashMap, HashSet};
 use std::io;
 use std::sync::Arc;
+use std::time::Duration;
 
 use cofferdam_exec::Use;
 use cofferdam_model::{Diagnostic, Hook, Secret, Step, Value};
 use cofferdam_sandbox::{
-    Effect, Executed, Fact, Facts, Key, Level, MadeFrom, Memo, Output, Outputs, Part, Plan,
-    Purpose, StepError, Verdict,
+    Effect, Executed, Fact, Facts, Key, Knowledge, Level, MadeFrom, Memo, Output, Outputs, Part,
+    Plan, Purpose, StateSummary, StepError, Stranded, Verdict,
 };
 use indexmap::IndexMap;
-use parking_lot::{Mutex, MutexGuard};
+use parking_lot::{MappedMutexGuard, Mutex, MutexGuard};
 
-use super::world::{Dice, World, mix, outputs_of};
+use super::world::{Dice, State, World, mix, outputs_of};
 use crate::StageReport;
 use crate::audit::AuditEvent;
-use crate::ledger::{Deployed, Ledger, Record, Target};
+use crate::ledger::{Deployed, Files, Ledger, Memory, Record, Target, TeamLedger};
 use crate::select::Outline;
 use crate::stage::{Identity, Opening, Services, Session, StageJob, Stepped};
 
-const KEY: Key = Key([7; 32]);
+const KEY: Key = Key::new([7; 32]);
+pub const DEPLOYMENT: &str = "d";
 const NAMES: [&str; 2] = ["id", "key"];
 
 pub struct StandIn {
     pub outlines: Vec<Outline>,
     world: Mutex<World>,
-    checkout: Mutex<Checkout>,
+    /// The first is the one in use.
+    checkouts: Mutex<Vec<Checkout>>,
+    /// Without one, each checkout has a ledger of its own.
+    pub is_team: bool,
     trouble: Mutex<Trouble>,
 }
 
-#[derive(Default)]
 struct Checkout {
-    records: HashMap<String, Record>,
-    finished: HashSet<String>,
+    ledger: Arc<TeamLedger>,
+    finished: Arc<Mutex<HashSet<String>>>,
     installed: HashMap<usize, u64>,
     cached: HashMap<usize, MadeFrom>,
+}
+
+impl Checkout {
+    /// With `other`, it shares that one's ledger.
+    fn new(other: Option<&Self>) -> Self {
+        let storage =
+            other.map_or_else(|| Arc::new(Memory::default()) as _, |it| it.ledger.storage.clone());
+        let mut ledger = TeamLedger::open(storage, None).unwrap();
+        ledger.header.is_none().then(|| ledger.create(String::new()).unwrap());
+        let finished = other.map(|it| it.finished.clone()).unwrap_or_default();
+        Self { ledger: ledger.into(), finished, installed: HashMap::new(), cached: HashMap::new() }
+    }
 }
 
 #[derive(Default)]
@@ -43,14 +60,17 @@ struct Trouble {
     dice: Option<Dice>,
     has_struck: bool,
     is_interrupted: bool,
+    /// It has been killed or cut off, so nothing more reaches the ledger.
+    is_dead: bool,
 }
 
 impl StandIn {
-    pub fn new(world: World, outlines: Vec<Outline>) -> Self {
+    pub fn new(world: World, outlines: Vec<Outline>, is_team: bool) -> Self {
         Self {
             outlines,
             world: world.into(),
-            checkout: Mutex::default(),
+            checkouts: vec![Checkout::new(None)].into(),
+            is_team,
             trouble: Mutex::default(),
         }
     }
@@ -59,16 +79,41 @@ impl StandIn {
         self.world.lock()
     }
 
-    fn checkout(&self) -> MutexGuard<'_, Checkout> {
-        self.checkout.lock()
+    fn checkout(&self) -> MappedMutexGuard<'_, Checkout> {
+        MutexGuard::map(self.checkouts.lock(), |all| &mut all[0])
     }
 
     pub fn check_out_afresh(&self) {
-        *self.checkout() = Checkout::default();
-        self.world()
-            .machines
-            .iter_mut()
-            .for_each(|it| it.is_migration_lost = it.migrated != it.resource);
+        let mut all = self.checkouts.lock();
+        let fresh = Checkout::new(all.first().filter(|_| self.is_team));
+        all.retain(|_| self.is_team);
+        all.insert(0, fresh);
+        for machine in self.world().machines.iter_mut().filter(|_| !self.is_team) {
+            machine.is_migration_lost = machine.migrated != machine.resource;
+        }
+    }
+
+    /// To one that others have overtaken since.
+    pub fn return_to_checkout(&self, dice: &mut Dice) {
+        let mut all = self.checkouts.lock();
+        let chosen = dice.below(all.len());
+        all.swap(0, chosen);
+    }
+
+    /// By stage.
+    pub fn records(&self) -> Vec<Record> {
+        let mut records = self.checkout().ledger.records(DEPLOYMENT).unwrap();
+        self.outlines.iter().map(|it| records.remove(&it.name).unwrap_or_default()).collect()
+    }
+
+    pub fn begin_deploy(&self, resumes: bool) -> HashSet<String> {
+        let finished = self.checkout().finished.clone();
+        finished.lock().retain(|_| resumes);
+        finished.lock().clone()
+    }
+
+    fn require_alive(&self) -> io::Result<()> {
+        if self.trouble.lock().is_dead { Err(io::ErrorKind::TimedOut.into()) } else { Ok(()) }
     }
 
     pub fn expect_trouble(&self, dice: Option<Dice>) {
@@ -81,8 +126,10 @@ impl StandIn {
 
     fn risk(&self) -> Stepped<()> {
         let trouble = &mut *self.trouble.lock();
-        let error = match trouble.dice.as_mut().map(|dice| dice.below(12)) {
-            Some(0) => StepError::Cancelled,
+        let roll = trouble.dice.as_mut().map(|dice| dice.below(12));
+        trouble.is_dead |= roll == Some(3);
+        let error = match roll {
+            Some(0 | 3) => StepError::Cancelled,
             Some(1 | 2) => StepError::Failed(Diagnostic::error("it failed")),
             _ => return Ok(()),
         };
@@ -102,42 +149,31 @@ fn read(outputs: &[Arc<Outputs>], stage: &str, name: &str) -> Stepped<u64> {
     }
 }
 
-impl Ledger for StandIn {
-    fn deployments(&self) -> io::Result<Vec<String>> {
-        Ok(vec![String::new()])
-    }
-
-    fn stages(&self, _: &str) -> io::Result<Vec<String>> {
-        Ok(self.checkout().records.keys().cloned().collect())
-    }
-
-    fn record(&self, _: &str, stage: &str) -> io::Result<Record> {
-        Ok(self.checkout().records.get(stage).cloned().unwrap_or_default())
-    }
-
-    fn save(&self, _: &str, stage: &str, record: &Record) -> io::Result<()> {
-        let stored = serde_json::from_slice(&serde_json::to_vec(record)?)?;
-        self.checkout().records.insert(stage.to_owned(), stored);
-        Ok(())
-    }
-
-    fn begin_deploy(&self, _: &str, resumes: bool) -> io::Result<HashSet<String>> {
-        self.checkout().finished.retain(|_| resumes);
-        Ok(self.checkout().finished.clone())
-    }
-
-    fn note_finished(&self, _: &str, stage: &str) -> io::Result<()> {
-        self.checkout().finished.insert(stage.to_owned());
-        Ok(())
-    }
-}
-
 impl Services for StandIn {
     type Session<'a> = Tool<'a>;
 
-    fn ledger(&self) -> &dyn Ledger {
-        self
+    fn save(&self, stage: &str, record: &Record) -> io::Result<()> {
+        self.require_alive()?;
+        self.checkout().ledger.save(DEPLOYMENT, stage, record)
     }
+
+    fn note_finished(&self, stage: &str) -> io::Result<()> {
+        self.require_alive().map(|()| _ = self.checkout().finished.lock().insert(stage.to_owned()))
+    }
+
+    fn keeps_secrets(&self) -> bool {
+        false
+    }
+
+    fn files(&self, _: &str, _: &Record) -> io::Result<Option<Files>> {
+        Ok(None)
+    }
+
+    fn other_user(&self, _: &str, _: &StateSummary) -> io::Result<Option<String>> {
+        Ok(None)
+    }
+
+    fn pause(&self, _: &str, _: Duration) {}
 
     fn key(&self) -> Key {
         KEY
@@ -153,7 +189,7 @@ impl Services for StandIn {
             .map(|it| it.to_string())
     }
 
-    fn open(&self, job: &StageJob, _: Opening) -> Stepped<Tool<'_>> {
+    fn open(&self, job: &StageJob, opening: Opening) -> Stepped<Tool<'_>> {
         let (index, upstream) = (job.outline.name.parse().unwrap(), job.upstream.clone());
         Ok(Tool {
             all: self,
@@ -161,6 +197,8 @@ impl Services for StandIn {
             upstream,
             used: Vec::new(),
             planned: None,
+            knowledge: opening.knowledge,
+            has_pulled: false,
             memo: Memo::default(),
         })
     }
@@ -214,12 +252,24 @@ pub struct Tool<'a> {
     upstream: Vec<Arc<Outputs>>,
     used: Vec<Part>,
     planned: Option<u64>,
+    knowledge: Knowledge,
+    has_pulled: bool,
     memo: Memo,
 }
 
 impl Tool<'_> {
     fn outline(&self) -> &Outline {
         &self.all.outlines[self.index]
+    }
+
+    /// What the tool finds, which is nothing once its state has been lost.
+    fn resource(&self) -> Option<u64> {
+        let machine = &self.all.world().machines[self.index];
+        machine.resource.filter(|_| !self.is_remote() || machine.state.is_some())
+    }
+
+    fn is_remote(&self) -> bool {
+        self.outline().deployer == "remote"
     }
 
     fn lock_file(&self) -> String {
@@ -298,10 +348,17 @@ impl Session for Tool<'_> {
             self.used.push(Part::Input(format!("{parent}.{name}")));
             inputs.push(read(&self.upstream, &parent.to_string(), name)?);
         }
+        let now = self.resource();
         let (installed, world) = (self.all.checkout().installed[&self.index], self.all.world());
         self.used.extend(world.sources(self.index).map(|path| Part::File(Use::Read, path)));
-        let (now, wanted) =
-            (world.machines[self.index].resource, world.wanted(self.index, installed, &inputs));
+        let wanted = world.wanted(self.index, installed, &inputs);
+        // As the terraform deployer does.
+        self.has_pulled = match self.knowledge {
+            Knowledge::Nothing => now.is_some(),
+            known => {
+                known == Knowledge::Adopted || (known == Knowledge::Earlier && now != Some(wanted))
+            }
+        };
         self.planned = Some(wanted);
         let changes =
             |it: &usize| now.map(|now| outputs_of(now)[*it]) != Some(outputs_of(wanted)[*it]);
@@ -326,17 +383,24 @@ impl Session for Tool<'_> {
     fn change(&mut self, _: Step) -> Stepped<Effect> {
         self.all.risk()?;
         let resource = |it: u64| {
-            self.all.world().machines[self.index].resource = self.planned.map(|wanted| wanted ^ it)
+            let machine = &mut self.all.world().machines[self.index];
+            machine.resource = self.planned.map(|wanted| wanted ^ it);
+            machine.made += u64::from(machine.state.is_none());
+            let serial = machine.state.map_or(1, |state| state.serial + 1);
+            machine.state = Some(State { lineage: machine.made, serial });
         };
         resource(1);
         self.all.risk()?;
         resource(0);
-        self.all.risk().map(|()| Effect::Changed)
+        self.all.risk()?;
+        self.has_pulled = true;
+        Ok(Effect::Changed)
     }
 
     fn output(&mut self) -> Stepped<IndexMap<String, Value>> {
         self.all.risk()?;
-        match self.all.world().machines[self.index].resource.map(outputs_of) {
+        self.has_pulled |= self.knowledge == Knowledge::Earlier;
+        match self.resource().map(outputs_of) {
             Some([id, key]) => {
                 let values = [id.into(), Value::Secret(Secret::new(key.to_string()))];
                 Ok(NAMES.map(str::to_owned).into_iter().zip(values).collect())
@@ -350,6 +414,20 @@ impl Session for Tool<'_> {
 
     fn exec(&mut self) -> Stepped<Executed> {
         unreachable!("no sequence runs `exec`")
+    }
+
+    fn found_state(&mut self) -> Option<StateSummary> {
+        let state = self.all.world().machines[self.index].state;
+        (std::mem::take(&mut self.has_pulled) && self.is_remote()).then(|| StateSummary {
+            lineage: state.map(|it| it.lineage.to_string()),
+            serial: state.map(|it| it.serial),
+            objects: state.iter().count(),
+            digest: String::new(),
+        })
+    }
+
+    fn stranded_state(&self) -> io::Result<Option<Stranded>> {
+        Ok(None)
     }
 
     fn keep_written(&mut self) -> io::Result<Vec<String>> {

@@ -60,9 +60,20 @@ pub fn outlines(dice: &mut Dice, hooks: &[Hook]) -> Vec<Outline> {
 /// The version of each file. Few versions make edits that are later undone.
 pub type Files = BTreeMap<String, u64>;
 
+#[derive(Clone, Copy)]
+pub struct State {
+    pub lineage: u64,
+    pub serial: u64,
+}
+
 #[derive(Clone, Default)]
 pub struct Machine {
     pub resource: Option<u64>,
+    pub state: Option<State>,
+    /// Its state, while that is lost.
+    pub backup: Option<State>,
+    /// How often a tool has created it from nothing.
+    pub made: u64,
     /// What the hook after its apply last saw.
     pub migrated: Option<u64>,
     /// The checkout that knew that this hook was owed is gone.

@@ -1,7 +1,7 @@
-use cofferdam_model::Ambient;
+use cofferdam_model::{Ambient, Project};
 
 use super::*;
-use crate::ledger::{LocalLedger, Progress};
+use crate::ledger::{Ledger, LocalLedger, Progress};
 
 const DOCUMENTS: &str = "
 {apiVersion: strata.huybrechts.xyz/v2, kind: deployment, meta: {name: shop}, spec: {workspace: shop}}
@@ -40,28 +40,33 @@ impl Folder {
             deployer: "terraform".into(),
             source: Some("db".into()),
             progress: Some(Progress::Deployed),
+            has_local_state: true,
             target: Some(target),
             ..Record::default()
         };
-        LocalLedger(self.layout.states()).save("shop", stage, &record).unwrap();
+        LocalLedger::new(&self.layout).save("shop", stage, &record).unwrap();
     }
 
     /// Why the stage may not use the state at `target`, if it may not.
     fn refusal(&self, target: Target) -> Option<String> {
         let Self { project, layout, .. } = self;
         let deployment = project.load(&project.deployments()[0]).unwrap();
-        let ledger = LocalLedger(layout.states());
+        let mut orphans = LocalLedger::new(layout).entries(&|_| true).unwrap();
+        let own = orphans.extract_if(.., |it| it.stage == "db").next();
         let situation = Situation {
             layout,
             deployment: "shop",
             stage: &deployment.stages[0],
             owner: "db",
-            target,
+            target: Some(target),
+            stranded: None,
+            upload: &[],
+            found_programs: BTreeMap::new(),
             unmanaged: "db/by-hand.state",
-            record: &ledger.record("shop", "db").unwrap(),
-            orphans: &orphans(layout, &ledger, project, &deployment).unwrap(),
+            record: &own.map(|it| it.record).unwrap_or_default(),
+            orphans: &orphans,
         };
-        situation.check().err().map(|error| error.message)
+        situation.check(Intent::Run).err().map(|error| error.message)
     }
 }
 
@@ -117,4 +122,23 @@ fn a_renamed_stage_does_not_start_from_nothing() {
     );
     folder.deploy("db", local("a"));
     assert_eq!(folder.refusal(local("a")), None);
+}
+
+#[test]
+fn a_renamed_stage_goes_on_with_the_same_remote_state_and_with_no_other() {
+    let folder = Folder::new();
+    folder.deploy("database", remote("bucket", "login"));
+    assert_eq!(folder.refusal(remote("bucket", "login")), None);
+    assert!(folder.refusal(remote("other", "login")).unwrap().contains("has left some behind"));
+}
+
+#[test]
+fn local_state_that_has_been_emptied_stops_the_stage() {
+    let folder = Folder::new();
+    folder.deploy("db", local("a"));
+    fs_err::write(folder.layout.tool_state("shop", "db").join("a"), "").unwrap();
+    assert_eq!(
+        folder.refusal(local("a")).unwrap(),
+        "`db` was deployed, and its state is missing or empty"
+    );
 }
