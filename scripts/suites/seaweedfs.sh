@@ -18,6 +18,7 @@ prepare_seaweedfs() {
     on_exit "{ kill -KILL $! && wait $!; } 2>/dev/null"
     local put=(curl --fail --max-time 5 --noproxy '*' --aws-sigv4 aws:amz:us-east-1:s3 --user test-key-id:test-secret-key
         --header x-amz-content-sha256:UNSIGNED-PAYLOAD --request PUT)
+    # While it makes the bucket's volumes, one write may pass and the next stall.
     await "${put[@]}" "http://$COFFERDAM_TEST_SEAWEEDFS/ledgers" &&
-        await "${put[@]}" --data ready "http://$COFFERDAM_TEST_SEAWEEDFS/ledgers/ready"
+        await "${put[@]}" --fail-early --data ready "http://$COFFERDAM_TEST_SEAWEEDFS/ledgers/ready/[1-20]/file"
 }
